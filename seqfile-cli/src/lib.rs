@@ -1,0 +1,1 @@
+//! seqtool: read, write, convert, sort, join and repair Hadoop's SequenceFiles without a JVM.

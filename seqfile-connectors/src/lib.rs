@@ -1,0 +1,1 @@
+//! SQL databases, HBase, HDFS and object stores as record sources, sinks and storage.

@@ -1,0 +1,1 @@
+//! A zero-copy reader and writer for Hadoop's SequenceFiles.

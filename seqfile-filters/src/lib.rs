@@ -1,0 +1,1 @@
+//! Hadoop's regex, percent and MD5 record filters, and a few more.

@@ -1,0 +1,1 @@
+//! Sort, merge and composite join in Hadoop's key order.
