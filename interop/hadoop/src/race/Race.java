@@ -1,0 +1,115 @@
+import java.io.DataOutputStream;
+import java.io.File;
+import java.io.IOException;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.io.SequenceFile;
+import org.apache.hadoop.io.SequenceFile.Reader;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.io.Writable;
+import org.apache.hadoop.mapreduce.RecordWriter;
+import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
+import org.apache.hadoop.mapreduce.lib.input.KeyValueTextInputFormat;
+import org.apache.hadoop.mapreduce.lib.input.SequenceFileInputFilter.RegexFilter;
+import org.apache.hadoop.mapreduce.lib.output.TextOutputFormat;
+import org.apache.hadoop.util.ReflectionUtils;
+
+/** Race JOB ARGUMENT...: Hadoop's side of the race, as plain loops over its own classes. */
+public class Race {
+  private final Configuration conf = Tuned.conf();
+
+  public static void main(String[] args) throws Exception {
+    var race = new Race();
+    switch (args[0]) {
+      case "verify" -> race.verify(new File(args[1]));
+      case "cat" -> race.cat(args[1], args[2]);
+      case "filter" -> race.filter(args[1], args[2], args[3]);
+      case "convert" -> race.convert(args[1], new Layout(args[2]), args[3]);
+      case "sort" -> race.sort(args[1], args[2]);
+      case "join" -> race.join(args[1], args[2], args[3]);
+      default -> throw new IllegalArgumentException(args[0]);
+    }
+  }
+
+  private void verify(File input) throws IOException {
+    long records = 0;
+    for (File file : input.isDirectory() ? Stream.of(input.listFiles()).sorted().toList() : List.of(input)) {
+      try (var reader = open(file.getPath())) {
+        Writable key = create(reader.getKeyClass());
+        Writable value = create(reader.getValueClass());
+        while (reader.next(key, value)) {
+          records++;
+        }
+      }
+    }
+    System.out.println(records);
+  }
+
+  private void cat(String input, String output) throws Exception {
+    var printer = Printer.to(output);
+    try (var reader = open(input)) {
+      Writable key = create(reader.getKeyClass());
+      Writable value = create(reader.getValueClass());
+      while (reader.next(key, value)) {
+        printer.write(key, value);
+      }
+    }
+    printer.close(null);
+  }
+
+  private void filter(String input, String regex, String output) throws Exception {
+    var filter = new RegexFilter();
+    RegexFilter.setPattern(conf, regex);
+    filter.setConf(conf);
+
+    var printer = Printer.to(output);
+    var key = new Text();
+    var value = new Text();
+    try (var reader = open(input)) {
+      while (reader.next(key)) {
+        if (filter.accept(key)) {
+          reader.getCurrentValue(value);
+          printer.write(key, value);
+        }
+      }
+    }
+    printer.close(null);
+  }
+
+  private void convert(String input, Layout layout, String output) throws Exception {
+    conf.set(FileInputFormat.INPUT_DIR, input);
+    try (var writer = layout.create(conf, output, Text.class, Text.class)) {
+      Inputs.read(new KeyValueTextInputFormat(), conf, writer::append);
+    }
+  }
+
+  private void sort(String input, String output) throws IOException {
+    var sorter = new SequenceFile.Sorter(FileSystem.get(conf), Text.class, Text.class, conf);
+    sorter.setMemory(Integer.MAX_VALUE);
+    sorter.sort(new Path(input), new Path(output));
+  }
+
+  private void join(String left, String right, String output) throws Exception {
+    var printer = Printer.to(output);
+    Join.run(conf, "inner", new String[] {left, right}, printer::write);
+    printer.close(null);
+  }
+
+  private Reader open(String path) throws IOException {
+    return new Reader(conf, Reader.file(new Path(path)));
+  }
+
+  private Writable create(Class<?> writable) {
+    return (Writable) ReflectionUtils.newInstance(writable, conf);
+  }
+
+  /** TextOutputFormat's writer, which unlike `fs -text` prints Text without decoding it. */
+  private static class Printer extends TextOutputFormat<Object, Object> {
+    static RecordWriter<Object, Object> to(String path) throws IOException {
+      return new LineRecordWriter<>(new DataOutputStream(Tuned.create(path)));
+    }
+  }
+}
