@@ -1,1 +1,45 @@
-//! A zero-copy reader and writer for Hadoop's SequenceFiles.
+//! Reads and writes Hadoop's SequenceFiles, byte for byte as Hadoop does, without a JVM.
+//!
+//! ```
+//! use seqfile_core::{Reader, Writer};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("counts.seq");
+//! let mut writer = Writer::create::<&str, i64>(&path)?;
+//! writer.write(&"apple", &3_i64)?;
+//! writer.finish()?;
+//!
+//! let mut reader = Reader::open(&path)?;
+//! while let Some(record) = reader.read()? {
+//!     let (word, count): (&str, i64) = record.get()?;
+//!     assert_eq!((word, count), ("apple", 3));
+//! }
+//! # Ok::<(), seqfile_core::Error>(())
+//! ```
+//!
+//! | to | see |
+//! | --- | --- |
+//! | read splits, append, look keys up in a MapFile, or salvage a damaged file | [`seq`] |
+//! | add a Writable | [`class`] |
+//! | add a codec | [`codec`] |
+//! | work with values whose class is not known until run time | [`model`] |
+//! | build a source, an operator or a sink | [`stream`] |
+//! | read from or write to somewhere new | [`storage`] |
+//!
+//! Warnings go to the [`log`] crate. The features `zstd` and `libdeflate`, both on by default, need a C compiler.
+
+pub mod class;
+pub mod codec;
+mod error;
+pub mod limits;
+pub mod model;
+pub mod seq;
+pub mod storage;
+pub mod stream;
+mod vint;
+
+pub use class::{Class, Registry, Writable};
+pub use codec::Codec;
+pub use error::{Error, ErrorKind, Result};
+pub use seq::{Compression, Reader, Writer};
+pub use stream::{Record, Schema, Split};

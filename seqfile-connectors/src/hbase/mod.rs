@@ -1,0 +1,1 @@
+//! HBase tables, through the Thrift2 gateway.

@@ -1,0 +1,250 @@
+//! Compression codecs: Hadoop's own, and a way to add more.
+
+mod bzip2;
+#[cfg(feature = "libdeflate")]
+mod libdeflate;
+mod lzo;
+mod plain;
+mod runs;
+mod short_zlib;
+mod zlib;
+#[cfg(feature = "zstd")]
+mod zstd;
+
+use std::fmt;
+use std::io::{BufRead, Read};
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+pub use plain::Plain;
+
+use crate::{Error, ErrorKind, Result};
+
+/// A way to compress. Implement it, wrap it in a [`Codec`], and add that to a [`Registry`](crate::Registry).
+pub trait Algorithm: Send + Sync + 'static {
+    /// Makes a compressor. `level` is within [`levels`](Self::levels), or `None` for the default.
+    fn compressor(&self, level: Option<i32>) -> Result<Box<dyn Compressor>>;
+
+    /// Makes a decompressor.
+    fn decompressor(&self) -> Result<Box<dyn Decompressor>>;
+
+    /// The compression levels, if there is a choice.
+    fn levels(&self) -> Option<RangeInclusive<i32>> {
+        None
+    }
+
+    /// Decompresses a whole file of one or more streams bit by bit. SequenceFiles do not need it.
+    fn reader(&self, _stored: Box<dyn BufRead + Send>) -> Result<Box<dyn Read + Send>> {
+        Err(Error::unsupported("this codec cannot read a whole compressed file"))
+    }
+}
+
+/// Compresses one stream after another, with no state passing between them.
+pub trait Compressor: Send {
+    /// Appends one whole stream that holds `plain`.
+    fn compress(&mut self, plain: &[u8], stored: &mut Vec<u8>) -> Result<()>;
+}
+
+/// Decompresses one stream after another, with no state passing between them.
+pub trait Decompressor: Send {
+    /// Appends what `stored` holds, using all of it and testing any checksum.
+    fn decompress(&mut self, stored: &[u8], plain: &mut Plain<'_>) -> Result<()>;
+}
+
+/// An algorithm under a Java class name, at a compression level.
+///
+/// Parse one from its short name: `default`, `deflate`, `gzip`, `bzip2`, `snappy`, `lz4`, `zstd` or `lzo`.
+#[derive(Clone)]
+pub struct Codec(Arc<Shared>);
+
+struct Shared {
+    class_name: String,
+    algorithm: Arc<dyn Algorithm>,
+    level: Option<i32>,
+    // Setting these up costs more than a small stream does, so idle ones are kept.
+    compressors: Mutex<Vec<Box<dyn Compressor>>>,
+    decompressors: Mutex<Vec<Box<dyn Decompressor>>>,
+}
+
+/// The built-in codecs by short name. The first of each name is the one that we write.
+static BUILT_IN: LazyLock<Vec<(&str, Codec)>> = LazyLock::new(|| {
+    let hadoop = |name: &str| format!("org.apache.hadoop.io.compress.{name}");
+    let airlift = |name: &str| format!("io.airlift.compress.{name}");
+    vec![
+        ("default", Codec::new(hadoop("DefaultCodec"), zlib::Wrapper::Zlib)),
+        ("deflate", Codec::new(hadoop("DeflateCodec"), zlib::Wrapper::Zlib)),
+        ("deflate", Codec::new(airlift("deflate.JdkDeflateCodec"), zlib::Wrapper::Zlib)),
+        ("gzip", Codec::new(hadoop("GzipCodec"), zlib::Wrapper::Gzip)),
+        ("gzip", Codec::new(airlift("gzip.JdkGzipCodec"), zlib::Wrapper::Gzip)),
+        ("bzip2", Codec::new(hadoop("BZip2Codec"), bzip2::Bzip2(9))),
+        ("bzip2", Codec::new(airlift("bzip2.BZip2Codec"), bzip2::Bzip2(9))),
+        ("snappy", Codec::new(hadoop("SnappyCodec"), runs::Raw::Snappy)),
+        ("snappy", Codec::new(airlift("snappy.SnappyCodec"), runs::Raw::Snappy)),
+        ("lz4", Codec::new(hadoop("Lz4Codec"), runs::Raw::Lz4)),
+        ("lz4", Codec::new(airlift("lz4.Lz4Codec"), runs::Raw::Lz4)),
+        #[cfg(feature = "zstd")]
+        ("zstd", Codec::new(hadoop("ZStandardCodec"), zstd::Zstd)),
+        #[cfg(feature = "zstd")]
+        ("zstd", Codec::new(airlift("zstd.ZstdCodec"), zstd::Zstd)),
+        ("lzo", Codec::new("com.hadoop.compression.lzo.LzoCodec", runs::Raw::Lzo)),
+        ("lzo", Codec::new(hadoop("LzoCodec"), runs::Raw::Lzo)),
+        ("lzo", Codec::new(airlift("lzo.LzoCodec"), runs::Raw::Lzo)),
+    ]
+});
+
+impl Codec {
+    /// A codec of your own, which files name by `class_name`.
+    pub fn new(class_name: impl Into<String>, algorithm: impl Algorithm) -> Self {
+        Self::at_level(class_name.into(), Arc::new(algorithm), None)
+    }
+
+    fn at_level(class_name: String, algorithm: Arc<dyn Algorithm>, level: Option<i32>) -> Self {
+        Self(Arc::new(Shared {
+            class_name,
+            algorithm,
+            level,
+            compressors: <_>::default(),
+            decompressors: <_>::default(),
+        }))
+    }
+
+    pub(crate) fn built_in(class_name: &str) -> Result<Self> {
+        let found = BUILT_IN.iter().find(|(_, codec)| codec.class_name() == class_name);
+        found.map(|(_, codec)| codec.clone()).ok_or_else(|| match class_name {
+            _ if class_name.contains("ZStandardCodec") || class_name.contains(".zstd.") => without_zstd(),
+            _ => Error::unsupported(format!("the codec {class_name} is not known"))
+                .hint("a program that has it must rewrite the file with another"),
+        })
+    }
+
+    /// The same codec at another compression level.
+    pub fn with_level(&self, level: i32) -> Result<Self> {
+        match self.0.algorithm.levels() {
+            Some(levels) if levels.contains(&level) => {
+                Ok(Self::at_level(self.0.class_name.clone(), self.0.algorithm.clone(), Some(level)))
+            }
+            Some(levels) => {
+                Err(Error::usage(format!("{self} has the levels {} to {}", levels.start(), levels.end())))
+            }
+            None => Err(Error::usage(format!("{self} has no compression levels"))),
+        }
+    }
+
+    /// The Java class name that a header gives.
+    pub fn class_name(&self) -> &str {
+        &self.0.class_name
+    }
+
+    /// Appends one whole stream that holds `plain`.
+    pub fn compress(&self, plain: &[u8], stored: &mut Vec<u8>) -> Result<()> {
+        self.with_compressor(|compressor| compressor.compress(plain, stored))
+    }
+
+    /// Decompresses `stored`, unless it holds more than `limit` bytes.
+    pub fn decompress(&self, stored: &[u8], limit: usize) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let length =
+            self.with_decompressor(|decompressor| decompress_at(decompressor, stored, &mut bytes, 0, limit))?;
+        bytes.truncate(length);
+        Ok(bytes)
+    }
+
+    /// Decompresses a whole file of one or more streams bit by bit.
+    pub fn reader(&self, stored: impl BufRead + Send + 'static) -> Result<Box<dyn Read + Send>> {
+        self.0.algorithm.reader(Box::new(stored))
+    }
+
+    pub(crate) fn with_compressor<T>(
+        &self,
+        work: impl FnOnce(&mut dyn Compressor) -> Result<T>,
+    ) -> Result<T> {
+        borrow(
+            &self.0.compressors,
+            || self.0.algorithm.compressor(self.0.level),
+            |compressor| work(compressor.as_mut()),
+        )
+    }
+
+    pub(crate) fn with_decompressor<T>(
+        &self,
+        work: impl FnOnce(&mut dyn Decompressor) -> Result<T>,
+    ) -> Result<T> {
+        borrow(
+            &self.0.decompressors,
+            || self.0.algorithm.decompressor(),
+            |decompressor| work(decompressor.as_mut()),
+        )
+    }
+}
+
+/// Lends `work` an idle item or a new one, and keeps it unless the work failed.
+fn borrow<I, T>(
+    idle: &Mutex<Vec<I>>,
+    make: impl FnOnce() -> Result<I>,
+    work: impl FnOnce(&mut I) -> Result<T>,
+) -> Result<T> {
+    let lock = || idle.lock().unwrap_or_else(PoisonError::into_inner);
+    let kept = lock().pop();
+    let mut item = kept.map_or_else(make, Ok)?;
+    let result = work(&mut item)?;
+    lock().push(item);
+    Ok(result)
+}
+
+/// Decompresses into `bytes` from `start` on, and gives the end. Whatever lies past the end is left to be
+/// overwritten next time, which saves clearing it.
+#[inline]
+pub(crate) fn decompress_at(
+    decompressor: &mut dyn Decompressor,
+    stored: &[u8],
+    bytes: &mut Vec<u8>,
+    start: usize,
+    limit: usize,
+) -> Result<usize> {
+    let mut plain = Plain::new(bytes, start, limit);
+    match decompressor.decompress(stored, &mut plain) {
+        Ok(()) => Ok(plain.end()),
+        Err(error) if error.kind() == ErrorKind::Limit => Err(error),
+        Err(error) => Err(Error::corrupt(format!("the compressed data is damaged: {}", error.message()))),
+    }
+}
+
+fn without_zstd() -> Error {
+    Error::unsupported("this build lacks the zstd codec").hint("build it with the feature `zstd`")
+}
+
+/// Zlib, which every Hadoop can read.
+impl Default for Codec {
+    fn default() -> Self {
+        BUILT_IN[0].1.clone()
+    }
+}
+
+impl FromStr for Codec {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let found = BUILT_IN
+            .iter()
+            .find(|(short, codec)| short.eq_ignore_ascii_case(name) || codec.class_name() == name);
+        found.map(|(_, codec)| codec.clone()).ok_or_else(|| match name {
+            "zstd" => without_zstd(),
+            _ => Error::usage(format!("there is no codec '{name}'"))
+                .hint("choose default, deflate, gzip, bzip2, snappy, lz4, zstd or lzo"),
+        })
+    }
+}
+
+/// Prints the class name without its package.
+impl fmt::Display for Codec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.class_name().rsplit('.').next().unwrap_or_default())
+    }
+}
+
+impl fmt::Debug for Codec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Codec").field(&self.class_name()).finish()
+    }
+}

@@ -1,0 +1,187 @@
+//! Numbers and strings exactly as Java prints and stores them.
+
+use std::borrow::Cow;
+use std::fmt::LowerExp;
+
+#[inline]
+pub(crate) fn write_integer(out: &mut Vec<u8>, number: i64) {
+    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+}
+
+/// `Float.toString` and `Double.toString` of JDK 19 and later.
+pub(crate) fn write_float<F: zmij::Float + Into<f64> + LowerExp>(out: &mut Vec<u8>, number: F) {
+    let wide: f64 = number.into();
+    if wide.is_nan() {
+        return out.extend_from_slice(b"NaN");
+    }
+    if wide.is_sign_negative() {
+        out.push(b'-');
+    }
+    if wide.is_infinite() || wide == 0.0 {
+        return out.extend_from_slice(if wide == 0.0 { b"0.0" } else { b"Infinity" });
+    }
+
+    let mut shortest = Digits::of(zmij::Buffer::new().format_finite(number));
+    // Java picks the nearest of at least two digits. Only among the tiniest numbers is the second not 0.
+    if shortest.count == 1 && wide.abs() < f64::from(f32::MIN_POSITIVE) {
+        shortest = Digits::of(&format!("{number:.1e}"));
+    }
+
+    let (digits, exponent) = (&shortest.digits, shortest.exponent);
+    let mut write_with_point = |whole: usize| {
+        out.extend_from_slice(&digits[..whole]);
+        out.push(b'.');
+        out.extend_from_slice(&digits[whole..shortest.count.max(whole + 1)]);
+    };
+    match exponent {
+        0..7 => write_with_point(exponent as usize + 1),
+        -3..0 => {
+            out.extend_from_slice(&b"0.00"[..(1 - exponent) as usize]);
+            out.extend_from_slice(&digits[..shortest.count]);
+        }
+        _ => {
+            write_with_point(1);
+            out.push(b'E');
+            write_integer(out, exponent.into());
+        }
+    }
+}
+
+/// The significant digits of a number, padded with zeros, and the power of ten of the first.
+struct Digits {
+    digits: [u8; 32],
+    count: usize,
+    exponent: i32,
+}
+
+impl Digits {
+    fn of(number: &str) -> Self {
+        let (mantissa, exponent) = number.trim_start_matches('-').split_once('e').unwrap_or((number, "0"));
+        let mantissa = mantissa.trim_start_matches('-');
+        let whole = mantissa.find('.').unwrap_or(mantissa.len());
+        let all = mantissa.bytes().filter(u8::is_ascii_digit);
+        let leading_zeros = all.clone().take_while(|&digit| digit == b'0').count();
+
+        let mut digits = [b'0'; 32];
+        digits.iter_mut().zip(all.skip(leading_zeros)).for_each(|(slot, digit)| *slot = digit);
+        let count = digits.iter().rposition(|&digit| digit != b'0').map_or(1, |last| last + 1);
+        Self {
+            digits,
+            count,
+            exponent: exponent.parse().unwrap_or(0) + whole as i32 - 1 - leading_zeros as i32,
+        }
+    }
+}
+
+/// Appends `bytes` as Java decodes UTF-8: like `from_utf8_lossy`, but an encoded surrogate is one U+FFFD.
+pub(crate) fn write_lossy(out: &mut Vec<u8>, mut bytes: &[u8]) {
+    while let Err(error) = simdutf8::compat::from_utf8(bytes) {
+        let (valid, rest) = bytes.split_at(error.valid_up_to());
+        out.extend_from_slice(valid);
+        out.extend_from_slice("\u{fffd}".as_bytes());
+        bytes = match rest {
+            [0xed, 0xa0..=0xbf, 0x80..=0xbf, rest @ ..] | [0xed, 0xa0..=0xbf, rest @ ..] => rest,
+            _ => &rest[error.error_len().unwrap_or(rest.len())..],
+        };
+    }
+    out.extend_from_slice(bytes);
+}
+
+/// Decodes Java's modified UTF-8 and the CESU-8 of Hadoop's `UTF8`, or gives `None` for other bytes.
+///
+/// A lone surrogate becomes `lone`, or fails the decoding if that is `None`.
+pub(crate) fn decode_utf(bytes: &[u8], lone: Option<char>) -> Option<Cow<'_, str>> {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return Some(text.into());
+    }
+
+    let mut units = Vec::with_capacity(bytes.len());
+    let mut rest = bytes;
+    while let Some((&first, tail)) = rest.split_first() {
+        let following =
+            [Some(0), None, Some(1), Some(2), Some(3)].get(first.leading_ones() as usize).copied()??;
+        let (continuation, tail) = tail.split_at_checked(following)?;
+        let lead = u32::from(first & (0x7f >> following));
+        let code = continuation.iter().fold(lead, |code, byte| code << 6 | u32::from(byte & 0x3f));
+        match u16::try_from(code) {
+            Ok(unit) => units.push(unit),
+            Err(_) => units.extend_from_slice(char::from_u32(code)?.encode_utf16(&mut [0; 2])),
+        }
+        rest = tail;
+    }
+    char::decode_utf16(units).map(|decoded| decoded.ok().or(lone)).collect::<Option<String>>().map(Cow::Owned)
+}
+
+/// Encodes CESU-8, and NUL in two bytes if `modified`, as `DataOutput.writeUTF` does.
+pub(crate) fn encode_utf(text: &str, modified: bool) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(text.len());
+    for unit in text.encode_utf16() {
+        let low_bits = |shift: u16| 0x80 | (unit >> shift & 0x3f) as u8;
+        match unit {
+            0..0x80 if unit != 0 || !modified => bytes.push(unit as u8),
+            0..0x800 => bytes.extend([0xc0 | (unit >> 6) as u8, low_bits(0)]),
+            _ => bytes.extend([0xe0 | (unit >> 12) as u8, low_bits(6), low_bits(0)]),
+        }
+    }
+    bytes
+}
+
+/// `BytesWritable.toString`: hex pairs with a space between.
+pub(crate) fn write_spaced_hex(out: &mut Vec<u8>, bytes: &[u8]) {
+    const DIGITS: &[u8; 16] = b"0123456789abcdef";
+
+    let start = out.len();
+    out.resize(start + bytes.len() * 3, b' ');
+    for (cell, byte) in out[start..].as_chunks_mut::<3>().0.iter_mut().zip(bytes) {
+        cell[0] = DIGITS[usize::from(byte >> 4)];
+        cell[1] = DIGITS[usize::from(byte & 15)];
+    }
+    out.truncate(out.len() - usize::from(!bytes.is_empty()));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn printed(write: impl FnOnce(&mut Vec<u8>)) -> String {
+        let mut out = Vec::new();
+        write(&mut out);
+        String::from_utf8(out).unwrap()
+    }
+
+    #[test]
+    fn floats_print_as_in_java() {
+        let doubles = [
+            (100.0, "100.0"),
+            (-0.001, "-0.001"),
+            (9.99e-4, "9.99E-4"),
+            (9999999.5, "9999999.5"),
+            (1e7, "1.0E7"),
+            (2e23, "2.0E23"),
+            (5e-324, "4.9E-324"),
+            (1e-323, "9.9E-324"),
+            (-0.0, "-0.0"),
+        ];
+        for (number, text) in doubles {
+            assert_eq!(printed(|out| write_float::<f64>(out, number)), text);
+        }
+        assert_eq!(printed(|out| write_float(out, 1e-45_f32)), "1.4E-45");
+        assert_eq!(printed(|out| write_float(out, 2_097_152.0_f32 + 0.25)), "2097152.2");
+    }
+
+    #[test]
+    fn an_encoded_surrogate_is_one_replacement() {
+        assert_eq!(
+            printed(|out| write_lossy(out, b"a\xed\xa0\x80b\xff\xe2\x82")),
+            "a\u{fffd}b\u{fffd}\u{fffd}"
+        );
+    }
+
+    #[test]
+    fn surrogate_pairs_and_nul_survive() {
+        assert_eq!(encode_utf("\0🙂", true), b"\xc0\x80\xed\xa0\xbd\xed\xb9\x82");
+        assert_eq!(decode_utf(b"\xc0\x80\xed\xa0\xbd\xed\xb9\x82", None).unwrap(), "\0🙂");
+        assert_eq!(decode_utf(b"\xed\xa0\xbd", Some('?')).unwrap(), "?");
+        assert_eq!(decode_utf(b"\xed\xa0\xbd", None), None);
+    }
+}

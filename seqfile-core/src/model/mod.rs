@@ -1,0 +1,13 @@
+//! The typed model: what a key or value means, whichever class holds it and whichever output takes it.
+
+mod decimal;
+pub(crate) mod java;
+mod json;
+mod time;
+mod types;
+mod value;
+
+pub use decimal::Decimal;
+pub use time::{Date, Time, Timestamp};
+pub use types::{Field, Fields, Type};
+pub use value::Value;

@@ -1,0 +1,181 @@
+//! Dates and times in the proleptic Gregorian calendar, printed and read as ISO 8601.
+
+use std::fmt;
+use std::str::FromStr;
+
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
+
+use crate::{Error, Result};
+
+const NANOS_PER_SECOND: i64 = 1_000_000_000;
+
+/// A calendar day.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Date(NaiveDate);
+
+impl Date {
+    /// The day that is `days` after 1970-01-01.
+    pub fn from_days(days: i64) -> Result<Self> {
+        let date = i32::try_from(days).ok().and_then(NaiveDate::from_epoch_days);
+        date.map(Self).ok_or_else(|| Error::value(format!("day {days} is out of range for a date")))
+    }
+
+    /// Days since 1970-01-01.
+    pub fn days(self) -> i32 {
+        self.0.to_epoch_days()
+    }
+}
+
+impl fmt::Display for Date {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl FromStr for Date {
+    type Err = Error;
+
+    /// Reads a date that starts with its four-digit year: `2020-02-29`, `2020/2/29` or `2020.02.29`.
+    fn from_str(text: &str) -> Result<Self> {
+        let starts_with_year =
+            text.bytes().take(4).all(|byte| byte.is_ascii_digit()) || text.starts_with(['+', '-']);
+        let date = text.parse().or_else(|_| text.replace(['/', '.'], "-").parse());
+        let date = date.ok().filter(|_| starts_with_year);
+        date.map(Self)
+            .ok_or_else(|| Error::value(format!("'{text:.60}' is not a date of the form YYYY-MM-DD")))
+    }
+}
+
+/// A time of day, to the nanosecond.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Time(NaiveTime);
+
+impl Time {
+    /// The time that is `nanos` after midnight.
+    pub fn from_nanos(nanos: i64) -> Result<Self> {
+        let seconds = u32::try_from(nanos.div_euclid(NANOS_PER_SECOND)).ok();
+        let fraction = nanos.rem_euclid(NANOS_PER_SECOND) as u32;
+        let time =
+            seconds.and_then(|seconds| NaiveTime::from_num_seconds_from_midnight_opt(seconds, fraction));
+        time.map(Self).ok_or_else(|| Error::value(format!("{nanos} ns is not a time of day")))
+    }
+
+    /// Nanoseconds since midnight.
+    pub fn nanos(self) -> i64 {
+        i64::from(self.0.num_seconds_from_midnight()) * NANOS_PER_SECOND + i64::from(self.0.nanosecond())
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl FromStr for Time {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let time =
+            text.parse::<NaiveTime>().ok().filter(|time| i64::from(time.nanosecond()) < NANOS_PER_SECOND);
+        time.map(Self).ok_or_else(|| Error::value(format!("'{text:.60}' is not a time of the form HH:MM:SS")))
+    }
+}
+
+/// A day and a time, to the nanosecond.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Timestamp(NaiveDateTime);
+
+impl Timestamp {
+    /// The given time on the given day.
+    pub fn new(date: Date, time: Time) -> Self {
+        Self(date.0.and_time(time.0))
+    }
+
+    /// The moment that is `nanos` after the start of 1970.
+    pub fn from_nanos(nanos: i128) -> Result<Self> {
+        let seconds = i64::try_from(nanos.div_euclid(NANOS_PER_SECOND.into())).ok();
+        let fraction = nanos.rem_euclid(NANOS_PER_SECOND.into()) as u32;
+        let moment = seconds.and_then(|seconds| DateTime::from_timestamp(seconds, fraction));
+        let moment =
+            moment.ok_or_else(|| Error::value(format!("{nanos} ns is out of range for a timestamp")))?;
+        Ok(Self(moment.naive_utc()))
+    }
+
+    /// The moment that is `millis` after the start of 1970, as Java counts time.
+    pub fn from_millis(millis: i64) -> Result<Self> {
+        Self::from_nanos(i128::from(millis) * 1_000_000)
+    }
+
+    /// Nanoseconds since the start of 1970.
+    pub fn nanos(self) -> i128 {
+        i128::from(self.0.and_utc().timestamp()) * i128::from(NANOS_PER_SECOND)
+            + i128::from(self.0.nanosecond())
+    }
+
+    /// The day.
+    pub fn date(self) -> Date {
+        Date(self.0.date())
+    }
+
+    /// The time of day.
+    pub fn time(self) -> Time {
+        Time(self.0.time())
+    }
+
+    /// Reads a timestamp that ends in `Z`, `UTC` or an offset such as `+02:00`, and gives it in UTC.
+    pub(super) fn parse_instant(text: &str) -> Result<Self> {
+        let time_start = text.find(['T', ' ']).unwrap_or(text.len());
+        let zone_start = text[time_start..].find(['Z', 'U', '+', '-']).map(|at| time_start + at);
+        let parsed = zone_start.and_then(|at| {
+            let local: Self = text[..at].trim_end().parse().ok()?;
+            let zone = text[at..].replace("UTC", "Z");
+            let zoned =
+                DateTime::parse_from_str(&format!("{local}{zone}"), "%Y-%m-%dT%H:%M:%S%.f%#z").ok()?;
+            Some(Self(zoned.naive_utc()))
+        });
+        parsed.ok_or_else(|| {
+            Error::value(format!("'{text:.60}' is not a timestamp with a zone, such as Z or +02:00"))
+        })
+    }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}T{}", self.date(), self.time())
+    }
+}
+
+impl FromStr for Timestamp {
+    type Err = Error;
+
+    /// Reads a date and, after `T` or a space, a time. A date alone stands for its midnight.
+    fn from_str(text: &str) -> Result<Self> {
+        let (date, time) = text.split_once(['T', ' ']).unwrap_or((text, "00:00:00"));
+        Ok(Self::new(date.parse()?, time.parse()?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_unambiguous_spellings_only() {
+        for text in ["2020-02-29", "2020/2/29", "2020.02.29"] {
+            assert_eq!(text.parse::<Date>().unwrap().days(), 18321);
+        }
+        for text in ["01/02/03", "1-2-3", "29.02.2020", "2021-02-29"] {
+            assert!(text.parse::<Date>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn instants_need_a_zone_and_come_out_in_utc() {
+        for text in ["2020-02-29T10:00:00.5Z", "2020-02-29 12:00:00.5+02", "2020-02-29 10:00:00.5 UTC"] {
+            assert_eq!(Timestamp::parse_instant(text).unwrap().to_string(), "2020-02-29T10:00:00.500");
+        }
+        assert!(Timestamp::parse_instant("2020-02-29 10:00:00").is_err());
+        assert_eq!(Timestamp::from_millis(-1).unwrap().to_string(), "1969-12-31T23:59:59.999");
+    }
+}

@@ -1,0 +1,151 @@
+//! Values, and their plain text form.
+
+use std::borrow::Cow;
+use std::io::Write;
+
+use base64::Engine;
+
+use super::{Date, Decimal, Fields, Time, Timestamp, Type, java, json};
+use crate::{Error, Result};
+
+/// What a key, a value or a field means. Strings and bytes borrow from the record where they can.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Value<'a> {
+    /// No value.
+    Null,
+    /// True or false.
+    Bool(bool),
+    /// An integer of any of the four widths.
+    Int(i64),
+    /// A single-precision float.
+    Float32(f32),
+    /// A double-precision float.
+    Float64(f64),
+    /// An exact decimal number.
+    Decimal(Decimal),
+    /// Unicode text.
+    String(Cow<'a, str>),
+    /// Any bytes.
+    Bytes(Cow<'a, [u8]>),
+    /// A calendar day.
+    Date(Date),
+    /// A time of day.
+    Time(Time),
+    /// A day and a time, in no particular zone.
+    Timestamp(Timestamp),
+    /// A moment, as its day and time in UTC.
+    Instant(Timestamp),
+    /// Items in order.
+    List(Vec<Value<'a>>),
+    /// Pairs of a key and a value, in stored order.
+    Map(Vec<(Value<'a>, Value<'a>)>),
+    /// A row's fields, and a value for each.
+    Row(Fields, Vec<Value<'a>>),
+    /// A valid JSON document on one line. Its type is [`Type::Any`].
+    Json(Cow<'a, str>),
+}
+
+impl<'a> Value<'a> {
+    /// Reads the plain text form of a value that is not nested; the reverse of [`write_plain`](Self::write_plain).
+    ///
+    /// Blanks around anything but a string are ignored. A number that would change is refused.
+    pub fn parse(text: &'a str, data_type: &Type) -> Result<Self> {
+        let word = text.trim();
+        let invalid = || Error::value(format!("'{word:.60}' is not a valid {data_type}"));
+        // Rust reads a number that is too large as infinity.
+        let overflows = |infinite: bool| infinite && word.bytes().any(|byte| byte.is_ascii_digit());
+
+        Ok(match data_type {
+            Type::String => Self::String(text.into()),
+            Type::Null if word.is_empty() => Self::Null,
+            Type::Bool if word.eq_ignore_ascii_case("true") => Self::Bool(true),
+            Type::Bool if word.eq_ignore_ascii_case("false") => Self::Bool(false),
+            Type::Int8 => Self::Int(word.parse::<i8>().map_err(|_| invalid())?.into()),
+            Type::Int16 => Self::Int(word.parse::<i16>().map_err(|_| invalid())?.into()),
+            Type::Int32 => Self::Int(word.parse::<i32>().map_err(|_| invalid())?.into()),
+            Type::Int64 => Self::Int(word.parse().map_err(|_| invalid())?),
+            Type::Float32 => Self::Float32(
+                word.parse().ok().filter(|x: &f32| !overflows(x.is_infinite())).ok_or_else(invalid)?,
+            ),
+            Type::Float64 => Self::Float64(
+                word.parse().ok().filter(|x: &f64| !overflows(x.is_infinite())).ok_or_else(invalid)?,
+            ),
+            Type::Decimal { precision, scale } => {
+                Self::Decimal(word.parse::<Decimal>()?.rescale(*precision, *scale)?)
+            }
+            Type::Bytes => {
+                let bytes = base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT.decode(word);
+                Self::Bytes(
+                    bytes.map_err(|_| Error::value(format!("'{word:.60}' is not valid base64")))?.into(),
+                )
+            }
+            Type::Date => Self::Date(word.parse()?),
+            Type::Time => Self::Time(word.parse()?),
+            Type::Timestamp => Self::Timestamp(word.parse()?),
+            Type::Instant => Self::Instant(Timestamp::parse_instant(word)?),
+            _ => return Err(invalid()),
+        })
+    }
+
+    /// Appends the plain text form, as a CSV cell holds it: nothing for null, floats as Java prints them,
+    /// base64 for bytes, ISO 8601 for dates and times, and JSON for anything nested.
+    #[inline]
+    pub fn write_plain(&self, out: &mut Vec<u8>) {
+        let mut display =
+            |value: &dyn std::fmt::Display| write!(out, "{value}").expect("a Vec takes every write");
+        match self {
+            Self::Null => {}
+            Self::Decimal(number) => display(number),
+            Self::Date(date) => display(date),
+            Self::Time(time) => display(time),
+            Self::Timestamp(timestamp) => display(timestamp),
+            Self::Instant(instant) => display(&format_args!("{instant}Z")),
+            Self::Bool(flag) => display(flag),
+            Self::Int(number) => java::write_integer(out, *number),
+            Self::Float32(number) => java::write_float(out, *number),
+            Self::Float64(number) => java::write_float(out, *number),
+            Self::String(text) | Self::Json(text) => out.extend_from_slice(text.as_bytes()),
+            Self::Bytes(bytes) => json::write_base64(out, bytes),
+            Self::List(_) | Self::Map(_) | Self::Row(..) => self.write_json(out),
+        }
+    }
+
+    /// Appends compact JSON. `NaN` and the infinities become strings, and so do a map's keys.
+    #[inline]
+    pub fn write_json(&self, out: &mut Vec<u8>) {
+        json::write(out, self);
+    }
+
+    /// The same value, borrowing nothing.
+    pub fn into_owned(self) -> Value<'static> {
+        let own_all = |values: Vec<Self>| values.into_iter().map(Self::into_owned).collect();
+        match self {
+            Self::Null => Value::Null,
+            Self::Bool(flag) => Value::Bool(flag),
+            Self::Int(number) => Value::Int(number),
+            Self::Float32(number) => Value::Float32(number),
+            Self::Float64(number) => Value::Float64(number),
+            Self::Decimal(number) => Value::Decimal(number),
+            Self::String(text) => Value::String(text.into_owned().into()),
+            Self::Bytes(bytes) => Value::Bytes(bytes.into_owned().into()),
+            Self::Date(date) => Value::Date(date),
+            Self::Time(time) => Value::Time(time),
+            Self::Timestamp(timestamp) => Value::Timestamp(timestamp),
+            Self::Instant(instant) => Value::Instant(instant),
+            Self::List(items) => Value::List(own_all(items)),
+            Self::Map(pairs) => {
+                Value::Map(pairs.into_iter().map(|(k, v)| (k.into_owned(), v.into_owned())).collect())
+            }
+            Self::Row(fields, values) => Value::Row(fields, own_all(values)),
+            Self::Json(text) => Value::Json(text.into_owned().into()),
+        }
+    }
+
+    /// The refusal of this value by something that holds only `wanted`, such as a type or a class.
+    pub fn mismatch(&self, wanted: impl std::fmt::Display) -> Error {
+        let mut json = Vec::new();
+        self.write_json(&mut json);
+        Error::value(format!("{:.60} cannot be stored as {wanted}", String::from_utf8_lossy(&json)))
+    }
+}

@@ -1,0 +1,339 @@
+//! The header of a SequenceFile, in versions 1 to 6.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use nom::Parser;
+use nom::bytes::streaming::take;
+use nom::combinator::cond;
+use nom::multi::length_data;
+use nom::number::streaming::{be_i32, be_u16, u8};
+
+use super::frame::{Fault, Parsed, Sync, fail, sized};
+use crate::class::{DataOutput, Registry};
+use crate::codec::Codec;
+use crate::model::java;
+use crate::storage::Input;
+use crate::stream::Schema;
+use crate::{Error, ErrorKind, Result};
+
+const MAGIC: &[u8] = b"SEQ";
+const VERSION: u8 = 6;
+
+/// The short class names that Hadoop's `WritableName` resolves in a header.
+const ALIASES: [(&str, &str); 4] = [
+    ("null", "org.apache.hadoop.io.NullWritable"),
+    ("long", "org.apache.hadoop.io.LongWritable"),
+    ("UTF8", "org.apache.hadoop.io.UTF8"),
+    ("MD5Hash", "org.apache.hadoop.io.MD5Hash"),
+];
+
+/// What a SequenceFile compresses. It prints as `none`, `record` or `block`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    /// Nothing.
+    None,
+    /// Each value by itself.
+    Record,
+    /// The keys and the values of many records together.
+    Block,
+}
+
+impl fmt::Display for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["none", "record", "block"][*self as usize])
+    }
+}
+
+/// A [`Layout`] with its codec.
+#[derive(Debug, Clone)]
+pub enum Compression {
+    /// Nothing is compressed.
+    None,
+    /// Each value is compressed by itself.
+    Record(Codec),
+    /// The keys and the values of many records are compressed together.
+    Block(Codec),
+}
+
+impl Compression {
+    /// Puts the two together; [`Layout::None`] has no use for the codec.
+    pub fn new(layout: Layout, codec: Codec) -> Self {
+        match layout {
+            Layout::None => Self::None,
+            Layout::Record => Self::Record(codec),
+            Layout::Block => Self::Block(codec),
+        }
+    }
+
+    /// What is compressed.
+    pub fn layout(&self) -> Layout {
+        match self {
+            Self::None => Layout::None,
+            Self::Record(_) => Layout::Record,
+            Self::Block(_) => Layout::Block,
+        }
+    }
+
+    /// The codec, if anything is compressed.
+    pub fn codec(&self) -> Option<&Codec> {
+        match self {
+            Self::None => None,
+            Self::Record(codec) | Self::Block(codec) => Some(codec),
+        }
+    }
+}
+
+/// Blocks with zlib, which every Hadoop can read.
+impl Default for Compression {
+    fn default() -> Self {
+        Self::Block(Codec::default())
+    }
+}
+
+/// The pairs of strings in a header, in the order of their keys. Bytes that are not UTF-8 are kept for writing.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Metadata(BTreeMap<Vec<u8>, Vec<u8>>);
+
+impl Metadata {
+    /// No pairs.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The value of `key`.
+    pub fn get(&self, key: &str) -> Option<Cow<'_, str>> {
+        self.0.get(key.as_bytes()).map(|value| String::from_utf8_lossy(value))
+    }
+
+    /// Sets the value of `key`.
+    pub fn insert(&mut self, key: &str, value: &str) {
+        self.0.insert(key.into(), value.into());
+    }
+
+    /// Removes `key`, if it is there.
+    pub fn remove(&mut self, key: &str) {
+        self.0.remove(key.as_bytes());
+    }
+
+    /// The pairs.
+    pub fn iter(&self) -> impl Iterator<Item = (Cow<'_, str>, Cow<'_, str>)> {
+        self.0.iter().map(|(key, value)| (String::from_utf8_lossy(key), String::from_utf8_lossy(value)))
+    }
+}
+
+/// What the start of a SequenceFile says about the rest.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Header {
+    version: u8,
+    key_class: String,
+    value_class: String,
+    layout: Layout,
+    codec_class: Option<String>,
+    metadata: Metadata,
+    pub(super) sync: Option<Sync>,
+}
+
+impl Header {
+    pub(super) fn new(schema: &Schema, compression: &Compression, sync: Sync) -> Self {
+        Self {
+            version: VERSION,
+            key_class: schema.key().name().into(),
+            value_class: schema.value().name().into(),
+            layout: compression.layout(),
+            codec_class: compression.codec().map(|codec| codec.class_name().into()),
+            metadata: schema.metadata().clone(),
+            sync: Some(sync),
+        }
+    }
+
+    /// Whether a file that starts with these four bytes claims to be a SequenceFile.
+    pub fn is_start(bytes: &[u8]) -> bool {
+        matches!(bytes.strip_prefix(MAGIC), Some([0..9, ..]))
+    }
+
+    /// The version of the format, from 0 to 6.
+    pub fn version(&self) -> u8 {
+        self.version
+    }
+
+    /// The Java class of the keys.
+    pub fn key_class(&self) -> &str {
+        &self.key_class
+    }
+
+    /// The Java class of the values.
+    pub fn value_class(&self) -> &str {
+        &self.value_class
+    }
+
+    /// What is compressed.
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// The Java class of the codec, if anything is compressed.
+    pub fn codec_class(&self) -> Option<&str> {
+        self.codec_class.as_deref()
+    }
+
+    /// What the writer noted.
+    pub fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    /// The bytes of the file's sync marker; version 1 has none.
+    pub fn sync(&self) -> Option<[u8; 16]> {
+        self.sync
+    }
+
+    /// Reads a header of at most `limit` bytes, and leaves `input` just after it.
+    pub(super) fn read(input: &mut Input, limit: usize) -> Result<Self> {
+        let (start, name) = (input.position(), input.name().to_owned());
+        let mut wanted = 256;
+        loop {
+            let bytes = input.peek(wanted.min(limit))?;
+            let available = bytes.len();
+            match Self::parse(bytes) {
+                Ok((header, size)) => return input.seek_to(start + size as u64).map(|()| header),
+                Err(error) if error.kind() != ErrorKind::Truncated => return Err(error.in_file(name)),
+                Err(_) if available == limit => {
+                    let cause = format!("the header is damaged, or larger than the limit of {limit} bytes");
+                    return Err(Error::new(ErrorKind::Limit, cause)
+                        .hint("see --max-header-size")
+                        .in_file(name));
+                }
+                Err(_) if available == wanted => wanted *= 4,
+                Err(error) => {
+                    // If a failed read cut the header short, that is the better message.
+                    input.seek_to(start + available as u64)?;
+                    return input.peek(1).and(Err(error.in_file(name)));
+                }
+            }
+        }
+    }
+
+    /// Parses the header at the start of `bytes`, and gives its size too.
+    pub(super) fn parse(bytes: &[u8]) -> Result<(Self, usize)> {
+        let truncated = |cause| Error::new(ErrorKind::Truncated, cause).at_offset(bytes.len() as u64);
+        let (version, fields) = match bytes.strip_prefix(MAGIC) {
+            _ if bytes.is_empty() => {
+                return Err(truncated("the file is empty, so it has no SequenceFile header"));
+            }
+            Some([version @ ..=VERSION, fields @ ..]) => (*version, fields),
+            Some([version @ ..9, ..]) => {
+                return Err(Error::unsupported(format!(
+                    "SequenceFile version {version} is not known; the newest is 6"
+                )));
+            }
+            _ if MAGIC.starts_with(bytes) => {
+                return Err(truncated("the file is truncated inside its header"));
+            }
+            _ => {
+                let hint =
+                    "name its format with --from or, if its header is lost, use `seqtool repair --like`";
+                return Err(Error::corrupt("not a SequenceFile: the header's magic is missing")
+                    .hint(hint)
+                    .at_offset(0));
+            }
+        };
+
+        match parse_fields(version, fields) {
+            Ok((rest, header)) => Ok((header, bytes.len() - rest.len())),
+            Err(nom::Err::Incomplete(_)) => Err(truncated("the file is truncated inside its header")),
+            Err(nom::Err::Error(fault) | nom::Err::Failure(fault)) => {
+                Err(Error::corrupt(format!("the header is damaged: {}", Error::from(fault).message()))
+                    .at_offset(0))
+            }
+        }
+    }
+
+    /// The header in version 6.
+    pub(super) fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = [MAGIC, &[VERSION]].concat();
+        bytes.put_text(self.key_class.as_bytes());
+        bytes.put_text(self.value_class.as_bytes());
+        bytes.extend([u8::from(self.layout != Layout::None), u8::from(self.layout == Layout::Block)]);
+        if let Some(codec) = &self.codec_class {
+            bytes.put_text(codec.as_bytes());
+        }
+
+        bytes.extend((self.metadata.0.len() as i32).to_be_bytes());
+        for (key, value) in &self.metadata.0 {
+            bytes.put_text(key);
+            bytes.put_text(value);
+        }
+        bytes.extend(self.sync.iter().flatten());
+        bytes
+    }
+
+    /// Looks up the classes and the codec.
+    pub(super) fn resolve(&self, registry: &Registry) -> Result<(Schema, Compression)> {
+        if self.key_class.ends_with(".RCFile$KeyBuffer") {
+            let cause = "this is a Hive RCFile, whose columns only start like a SequenceFile";
+            return Err(Error::unsupported(cause).hint("read it with Hive or Spark"));
+        }
+
+        let codec = self.codec_class.as_deref().map(|class| registry.codec(class)).transpose()?;
+        let compression = Compression::new(self.layout, codec.unwrap_or_default());
+        let schema = Schema::new(registry.class(&self.key_class), registry.class(&self.value_class));
+        Ok((schema.with_metadata(self.metadata.clone()).with_compression(compression.clone()), compression))
+    }
+}
+
+fn parse_fields(version: u8, input: &[u8]) -> Parsed<'_, Header> {
+    let class = |input| class_name(version, input);
+    let flag = |since: u8| cond(version >= since, u8).map(|flag| flag.is_some_and(|flag| flag != 0));
+
+    let (input, (key_class, value_class, is_compressed, is_block)) =
+        (class, class, flag(3), flag(4)).parse(input)?;
+    let (input, codec_class) = cond(is_compressed && version >= 5, class).parse(input)?;
+    let (input, metadata) = cond(version >= 6, metadata).parse(input)?;
+    let (input, sync) =
+        cond(version >= 2, take(16_usize).map_opt(|sync: &[u8]| sync.try_into().ok())).parse(input)?;
+
+    let layout = match (is_compressed, is_block) {
+        (false, false) => Layout::None,
+        (true, false) => Layout::Record,
+        (true, true) => Layout::Block,
+        (false, true) => return fail(Fault::Malformed("it has blocks but no compression")),
+    };
+    let codec_class =
+        is_compressed.then(|| codec_class.unwrap_or_else(|| Codec::default().class_name().into()));
+    Ok((
+        input,
+        Header {
+            version,
+            key_class,
+            value_class,
+            layout,
+            codec_class,
+            metadata: metadata.unwrap_or_default(),
+            sync,
+        },
+    ))
+}
+
+fn class_name(version: u8, input: &[u8]) -> Parsed<'_, String> {
+    let (input, bytes) = if version >= 4 { sized(input)? } else { length_data(be_u16).parse(input)? };
+    let name =
+        java::decode_utf(bytes, None).filter(|name| !name.is_empty() && !name.contains(char::is_control));
+    let Some(name) = name else { return fail(Fault::Malformed("a class name is not readable")) };
+    Ok((input, ALIASES.iter().find(|(alias, _)| *alias == name).map_or(&*name, |(_, full)| full).to_owned()))
+}
+
+fn metadata(input: &[u8]) -> Parsed<'_, Metadata> {
+    let (mut input, count) = be_i32(input)?;
+    if count < 0 {
+        return fail(Fault::Malformed("the metadata count is negative"));
+    }
+
+    let mut metadata = Metadata::new();
+    for _ in 0..count {
+        let (rest, (key, value)) = (sized, sized).parse(input)?;
+        metadata.0.insert(key.into(), value.into());
+        input = rest;
+    }
+    Ok((input, metadata))
+}

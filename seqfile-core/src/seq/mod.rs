@@ -1,0 +1,23 @@
+//! The SequenceFile container, and the MapFile that is built on it.
+
+mod block;
+mod frame;
+mod header;
+mod mapfile;
+mod reader;
+mod salvage;
+mod slice;
+mod source;
+mod unpack;
+mod writer;
+
+pub use header::{Compression, Header, Layout, Metadata};
+pub use mapfile::{MapFileReader, MapFileWriter};
+pub use reader::{Reader, ReaderBuilder};
+pub use salvage::{Loss, Salvage, SalvageBuilder};
+pub use slice::SliceReader;
+pub use source::SeqSource;
+pub use writer::{Writer, WriterBuilder};
+
+/// How many bytes Hadoop 3 puts between sync markers, and so the smallest split that it plans.
+pub const SYNC_INTERVAL: u64 = 100 << 10;

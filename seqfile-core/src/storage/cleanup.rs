@@ -1,0 +1,65 @@
+//! Undoing unfinished output, both on an error and on a signal, which skips destructors.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::Result;
+
+type Actions = BTreeMap<u64, Box<dyn FnOnce() + Send>>;
+
+fn actions() -> MutexGuard<'static, Actions> {
+    static ACTIONS: Mutex<Actions> = Mutex::new(BTreeMap::new());
+    ACTIONS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// An action that undoes unfinished output. It runs when this is dropped, or at [`abort_all`].
+pub struct Cleanup(u64);
+
+impl Cleanup {
+    /// Runs `start`, and keeps the action that it gives. [`abort_all`] cannot come between the two.
+    ///
+    /// Neither `start` nor the action may make, finish or drop another `Cleanup`.
+    pub fn after<T, F: FnOnce() + Send + 'static>(
+        start: impl FnOnce() -> Result<(T, F)>,
+    ) -> Result<(T, Self)> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+
+        let mut actions = actions();
+        let (started, undo) = start()?;
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        actions.insert(id, Box::new(undo));
+        Ok((started, Self(id)))
+    }
+
+    /// Runs a step that changes the output, with no [`abort_all`] during it or before it.
+    pub fn guard<T>(&self, step: impl FnOnce() -> T) -> T {
+        let _actions = actions();
+        step()
+    }
+
+    /// Like [`guard`](Self::guard) for the last step: if that succeeds, the action never runs.
+    pub fn finish(&self, publish: impl FnOnce() -> Result<()>) -> Result<()> {
+        let mut actions = actions();
+        publish()?;
+        actions.remove(&self.0);
+        Ok(())
+    }
+}
+
+impl Drop for Cleanup {
+    fn drop(&mut self) {
+        let mut actions = actions();
+        if let Some(undo) = actions.remove(&self.0) {
+            undo();
+        }
+    }
+}
+
+/// Undoes all unfinished output of the process and exits with `status`. Call it on Ctrl-C, from any thread.
+pub fn abort_all(status: i32) -> ! {
+    // The lock is held to the end, so no other thread publishes anything meanwhile.
+    let mut actions = actions();
+    std::mem::take(&mut *actions).into_values().for_each(|undo| undo());
+    std::process::exit(status)
+}

@@ -1,0 +1,302 @@
+//! The local file system. Output is written under a hidden name, flushed to disk, and then renamed.
+
+use std::ffi::OsString;
+use std::fs::{self, File, Metadata};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::{Cleanup, Entry, EntryKind, Input, PendingFile, PendingFolder, Storage};
+use crate::{Error, ErrorKind, Result};
+
+/// A folder with more files than this is flushed as a whole, which is far quicker than one by one.
+const FILES_FLUSHED_SINGLY: usize = if cfg!(target_os = "linux") { 64 } else { usize::MAX };
+
+pub(super) struct Local;
+
+impl Storage for Local {
+    fn stat(&self, path: &Path) -> Result<Option<Entry>> {
+        match fs::metadata(or_current(path)) {
+            Ok(metadata) => Ok(Some(entry(path.file_name().unwrap_or_default().into(), &metadata))),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn list(&self, path: &Path) -> Result<Vec<Entry>> {
+        let describe = |item: io::Result<fs::DirEntry>| {
+            let item = item?;
+            let own = item.metadata()?;
+            // A dangling link passes for a file, which then fails to open.
+            let target = own.is_symlink().then(|| fs::metadata(item.path()).ok()).flatten();
+            Ok(Entry {
+                is_link: own.is_symlink(),
+                ..entry(item.file_name(), target.as_ref().unwrap_or(&own))
+            })
+        };
+        fs::read_dir(or_current(path))?.map(describe).collect()
+    }
+
+    fn open(&self, path: &Path) -> Result<Input> {
+        let file = File::open(path)?;
+        let (name, metadata) = (path.to_string_lossy(), file.metadata()?);
+        Ok(if metadata.is_file() {
+            Input::from_seekable(name, file, metadata.len())
+        } else {
+            Input::from_reader(name, file)
+        })
+    }
+
+    fn create(&self, path: &Path, replace: bool) -> Result<Box<dyn PendingFile>> {
+        if self.stat(path)?.is_some_and(|entry| entry.kind == EntryKind::Stream) {
+            return Ok(Box::new(InPlace { file: File::options().write(true).open(path)?, flush: false }));
+        }
+
+        let target = self.canonical(path);
+        let temporary = hidden_beside(&target);
+        let (file, cleanup) = Cleanup::after(|| {
+            let (file, path) = (File::create_new(&temporary)?, temporary.clone());
+            Ok((file, move || drop(fs::remove_file(path))))
+        })?;
+        if let Ok(old) = fs::metadata(&target) {
+            file.set_permissions(old.permissions())?;
+        }
+        Ok(Box::new(Replacement { file, staged: Staged { temporary, target, replace, cleanup } }))
+    }
+
+    fn create_folder(&self, path: &Path, replace: bool) -> Result<Box<dyn PendingFolder>> {
+        let target = self.canonical(path);
+        let temporary = hidden_beside(&target);
+        let ((), cleanup) = Cleanup::after(|| {
+            let path = temporary.clone();
+            Ok((fs::create_dir(&temporary)?, move || drop(fs::remove_dir_all(path))))
+        })?;
+        Ok(Box::new(StagedFolder {
+            staged: Staged { temporary, target, replace, cleanup },
+            files: AtomicUsize::new(0),
+        }))
+    }
+
+    fn append(&self, path: &Path) -> Result<Box<dyn PendingFile>> {
+        let file = File::options().append(true).open(path)?;
+        if let Err(fs::TryLockError::WouldBlock) = file.try_lock() {
+            return Err(Error::new(ErrorKind::Io, "another process is appending to it"));
+        }
+        let (same_file, length) = (file.try_clone()?, file.metadata()?.len());
+        let ((), cleanup) = Cleanup::after(|| Ok(((), move || drop(same_file.set_len(length)))))?;
+        Ok(Box::new(Appendix { file, cleanup }))
+    }
+
+    fn has_sidecars(&self) -> bool {
+        true
+    }
+
+    fn remove(&self, path: &Path) -> Result<()> {
+        match fs::remove_file(path) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+
+    fn canonical(&self, path: &Path) -> PathBuf {
+        fs::canonicalize(or_current(path)).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+            (Some(parent), Some(name)) => self.canonical(parent).join(name),
+            _ => path.to_owned(),
+        })
+    }
+}
+
+fn or_current(path: &Path) -> &Path {
+    if path.as_os_str().is_empty() { Path::new(".") } else { path }
+}
+
+fn entry(name: OsString, metadata: &Metadata) -> Entry {
+    match metadata {
+        _ if metadata.is_dir() => Entry::new(name, EntryKind::Folder, 0),
+        _ if metadata.is_file() || metadata.is_symlink() => Entry::new(name, EntryKind::File, metadata.len()),
+        _ => Entry::new(name, EntryKind::Stream, 0),
+    }
+}
+
+/// The leading dot makes Hadoop, and us, pass over what a killed run leaves.
+fn hidden_beside(path: &Path) -> PathBuf {
+    path.with_file_name(format!(".seqtool-{:016x}.tmp", fastrand::u64(..) ^ u64::from(std::process::id())))
+}
+
+/// A file or folder under its hidden name.
+struct Staged {
+    temporary: PathBuf,
+    target: PathBuf,
+    replace: bool,
+    cleanup: Cleanup,
+}
+
+impl Staged {
+    fn publish(&self) -> Result<()> {
+        self.cleanup.finish(|| Ok(self.rename()?))?;
+        // Not every file system can flush a folder, and the output is whole either way.
+        let _ = self.target.parent().map(|parent| File::open(parent)?.sync_all());
+        Ok(())
+    }
+
+    fn rename(&self) -> io::Result<()> {
+        let (from, to) = (&self.temporary, &self.target);
+        match fs::symlink_metadata(to) {
+            Err(_) => atomic::rename_new(from, to).unwrap_or_else(|| fs::rename(from, to)),
+            Ok(_) if !self.replace => Err(io::ErrorKind::AlreadyExists.into()),
+            Ok(old) if !old.is_dir() && !from.is_dir() => fs::rename(from, to),
+            Ok(old) => {
+                atomic::exchange(from, to).unwrap_or_else(|| exchange_in_steps(from, to))?;
+                if old.is_dir() { fs::remove_dir_all(from) } else { fs::remove_file(from) }
+            }
+        }
+    }
+}
+
+fn exchange_in_steps(new: &Path, old: &Path) -> io::Result<()> {
+    let aside = hidden_beside(old);
+    fs::rename(old, &aside)?;
+    fs::rename(new, old).inspect_err(|_| drop(fs::rename(&aside, old)))?;
+    fs::rename(aside, new)
+}
+
+/// Steps that only some systems offer; `None` means that this one does not.
+#[cfg(target_os = "linux")]
+mod atomic {
+    use std::io;
+    use std::path::Path;
+
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    use rustix::io::Errno;
+
+    fn rename(from: &Path, to: &Path, flags: RenameFlags) -> Option<io::Result<()>> {
+        match renameat_with(CWD, from, CWD, to, flags) {
+            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => None,
+            result => Some(result.map_err(Into::into)),
+        }
+    }
+
+    pub fn rename_new(from: &Path, to: &Path) -> Option<io::Result<()>> {
+        rename(from, to, RenameFlags::NOREPLACE)
+    }
+
+    pub fn exchange(from: &Path, to: &Path) -> Option<io::Result<()>> {
+        rename(from, to, RenameFlags::EXCHANGE)
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod atomic {
+    use std::io;
+    use std::path::Path;
+
+    pub fn rename_new(_from: &Path, _to: &Path) -> Option<io::Result<()>> {
+        None
+    }
+
+    pub use rename_new as exchange;
+}
+
+struct Replacement {
+    file: File,
+    staged: Staged,
+}
+
+impl PendingFile for Replacement {
+    fn commit(self: Box<Self>) -> Result<()> {
+        self.file.sync_all()?;
+        self.staged.publish()
+    }
+}
+
+/// A pipe or device, or a file in a staged folder.
+struct InPlace {
+    file: File,
+    flush: bool,
+}
+
+impl PendingFile for InPlace {
+    fn commit(self: Box<Self>) -> Result<()> {
+        if self.flush {
+            self.file.sync_all()?;
+        }
+        Ok(())
+    }
+}
+
+macro_rules! write_to_file {
+    ($($pending:ty),*) => {$(
+        impl Write for $pending {
+            fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+                self.file.write(bytes)
+            }
+
+            fn flush(&mut self) -> io::Result<()> {
+                self.file.flush()
+            }
+        }
+    )*};
+}
+
+write_to_file!(Replacement, InPlace);
+
+struct Appendix {
+    file: File,
+    cleanup: Cleanup,
+}
+
+impl Write for Appendix {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.cleanup.guard(|| self.file.write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+impl PendingFile for Appendix {
+    fn commit(self: Box<Self>) -> Result<()> {
+        self.file.sync_all()?;
+        self.cleanup.finish(|| Ok(()))
+    }
+}
+
+struct StagedFolder {
+    staged: Staged,
+    files: AtomicUsize,
+}
+
+impl PendingFolder for StagedFolder {
+    fn create(&self, path: &Path) -> Result<Box<dyn PendingFile>> {
+        let path = self.staged.temporary.join(path);
+        let create = || match File::create_new(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create_new(&path))
+            }
+            result => result,
+        };
+
+        let file = self.staged.cleanup.guard(create).map_err(|error| match error.kind() {
+            io::ErrorKind::AlreadyExists | io::ErrorKind::NotADirectory => Error::new(
+                ErrorKind::Exists,
+                "a file of this name, or of its folder's name, was written already",
+            ),
+            _ => error.into(),
+        })?;
+        Ok(Box::new(InPlace {
+            file,
+            flush: self.files.fetch_add(1, Ordering::Relaxed) < FILES_FLUSHED_SINGLY,
+        }))
+    }
+
+    fn commit(&self) -> Result<()> {
+        let folder = File::open(&self.staged.temporary);
+        #[cfg(target_os = "linux")]
+        if self.files.load(Ordering::Relaxed) > FILES_FLUSHED_SINGLY {
+            rustix::fs::syncfs(File::open(&self.staged.temporary)?).map_err(io::Error::from)?;
+        }
+        let _ = folder.map(|folder| folder.sync_all());
+        self.staged.publish()
+    }
+}

@@ -1,0 +1,117 @@
+//! A path together with the storage that it is in.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::crc::{self, Checked};
+use super::local::Local;
+use super::{Entry, Input, Storage};
+use crate::{Error, Result};
+
+/// A place in a [`Storage`]. Any path converts into a local one.
+#[derive(Clone)]
+pub struct Location {
+    pub(super) storage: Arc<dyn Storage>,
+    pub(super) path: PathBuf,
+}
+
+impl Location {
+    /// A place in `storage`. The path shows in messages, so it must hold no secret.
+    pub fn new(storage: Arc<dyn Storage>, path: impl Into<PathBuf>) -> Self {
+        Self { storage, path: path.into() }
+    }
+
+    /// The path or URL.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The place of `name` in this folder.
+    pub fn join(&self, name: impl AsRef<Path>) -> Self {
+        Self::new(self.storage.clone(), self.path.join(name))
+    }
+
+    /// What is here, or `None` if nothing is.
+    pub fn stat(&self) -> Result<Option<Entry>> {
+        self.storage.stat(&self.path).map_err(|error| error.in_file(self))
+    }
+
+    /// What this folder holds, in the byte order of the names.
+    pub fn list(&self) -> Result<Vec<Entry>> {
+        let mut entries = self.storage.list(&self.path).map_err(|error| error.in_file(self))?;
+        entries.sort_unstable_by(|left, right| left.name().cmp(right.name()));
+        Ok(entries)
+    }
+
+    /// Opens this file. If it has a `.NAME.crc` sidecar, all that is read is checked against it.
+    pub fn open(&self) -> Result<Input> {
+        let data = self.open_unchecked()?;
+        match self.existing_sidecar() {
+            Some(sidecar) => Checked::wrap(data, sidecar.open_unchecked()?),
+            None => Ok(data),
+        }
+    }
+
+    /// Opens this file, and ignores any sidecar.
+    pub fn open_unchecked(&self) -> Result<Input> {
+        self.storage.open(&self.path).map_err(|error| error.in_file(self))
+    }
+
+    /// The byte ranges of this file that its sidecar, if it has one, shows to be damaged.
+    pub(crate) fn checksum_mismatches(&self) -> Result<Vec<Range<u64>>> {
+        let Some(sidecar) = self.existing_sidecar() else { return Ok(Vec::new()) };
+        crc::find_mismatches(self.open_unchecked()?, sidecar.open_unchecked()?)
+    }
+
+    /// Whether `other` is this very place, or lies inside it.
+    pub fn holds(&self, other: &Location) -> bool {
+        other.storage.canonical(&other.path).starts_with(self.storage.canonical(&self.path))
+    }
+
+    pub(super) fn sidecar(&self) -> Option<Self> {
+        self.storage.has_sidecars().then(|| Self::new(self.storage.clone(), sidecar_path(&self.path)))
+    }
+
+    /// A sidecar whose name would be too long cannot be looked at, and cannot exist either.
+    pub(super) fn existing_sidecar(&self) -> Option<Self> {
+        self.sidecar().filter(|sidecar| matches!(sidecar.stat(), Ok(Some(_))))
+    }
+
+    pub(super) fn blame(&self) -> impl Fn(Error) -> Error {
+        move |error| error.in_file(self)
+    }
+}
+
+pub(super) fn sidecar_path(path: &Path) -> PathBuf {
+    let mut name = OsString::from(".");
+    name.push(path.file_name().unwrap_or_default());
+    name.push(".crc");
+    path.with_file_name(name)
+}
+
+impl<P: AsRef<Path>> From<P> for Location {
+    fn from(path: P) -> Self {
+        Self::new(Arc::new(Local), path.as_ref())
+    }
+}
+
+impl From<&Location> for Location {
+    fn from(location: &Location) -> Self {
+        location.clone()
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path.display().fmt(f)
+    }
+}
+
+impl fmt::Debug for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path.fmt(f)
+    }
+}

@@ -1,0 +1,135 @@
+//! Where bytes live. [`Input`] is the one way to read them and [`Destination`] the one way to publish them,
+//! both over a small [`Storage`] trait that local disks and remote stores implement.
+
+mod cleanup;
+mod crc;
+mod input;
+mod local;
+mod location;
+mod output;
+
+use std::ffi::{OsStr, OsString};
+use std::io::{Read, Seek, Write};
+use std::path::{Path, PathBuf};
+
+pub use cleanup::{Cleanup, abort_all};
+pub use input::Input;
+pub use location::Location;
+pub use output::{Destination, Folder, Output};
+
+use crate::{Error, Result};
+
+/// A file system or object store. All calls block.
+///
+/// Paths are as the user wrote them, whole URLs included, with names joined on by `/`.
+/// Errors need not name the path: the caller adds it.
+pub trait Storage: Send + Sync + 'static {
+    /// What is at `path`, following links, or `None` if nothing is.
+    fn stat(&self, path: &Path) -> Result<Option<Entry>>;
+
+    /// What a folder holds, in any order.
+    fn list(&self, path: &Path) -> Result<Vec<Entry>>;
+
+    /// Opens a file, as [`Input::from_seekable`] or [`Input::from_reader`].
+    fn open(&self, path: &Path) -> Result<Input>;
+
+    /// Starts a file that appears at `path` only when committed, in place of any other if `replace`.
+    fn create(&self, path: &Path, replace: bool) -> Result<Box<dyn PendingFile>>;
+
+    /// Starts a folder that appears at `path` only when committed, in place of any other if `replace`.
+    fn create_folder(&self, path: &Path, replace: bool) -> Result<Box<dyn PendingFolder>>;
+
+    /// Starts adding to the end of a file. Dropping the result takes the additions back.
+    fn append(&self, _path: &Path) -> Result<Box<dyn PendingFile>> {
+        Err(Error::usage("only local files can be appended to"))
+    }
+
+    /// Whether `.NAME.crc` sidecars belong here. If so, [`remove`](Self::remove) must work.
+    fn has_sidecars(&self) -> bool {
+        false
+    }
+
+    /// Deletes a file, if it is there.
+    fn remove(&self, _path: &Path) -> Result<()> {
+        Err(Error::unsupported("files cannot be deleted here"))
+    }
+
+    /// One spelling for all the paths that lead to the same place.
+    fn canonical(&self, path: &Path) -> PathBuf {
+        path.to_owned()
+    }
+}
+
+/// A file that is being written. Dropping it without a commit leaves no trace.
+pub trait PendingFile: Write + Send {
+    /// Makes the bytes durable, and then visible.
+    fn commit(self: Box<Self>) -> Result<()>;
+}
+
+/// A folder that is being written. Dropping it without a commit leaves no trace.
+pub trait PendingFolder: Send + Sync {
+    /// Starts a file at a relative path, which may lead through new folders. A path that is taken is an
+    /// error of the kind [`Exists`](crate::ErrorKind::Exists). The file's own commit only closes it.
+    fn create(&self, path: &Path) -> Result<Box<dyn PendingFile>>;
+
+    /// Makes the committed files visible: at once if the storage can, or else in the order of their commits.
+    fn commit(&self) -> Result<()>;
+}
+
+/// Bytes that can be read from any offset.
+pub trait ReadSeek: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> ReadSeek for T {}
+
+/// What kind of thing a path leads to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EntryKind {
+    /// An ordinary file.
+    File,
+    /// A folder, or a prefix in an object store.
+    Folder,
+    /// A pipe or a device.
+    Stream,
+}
+
+/// A file or folder, as a listing shows it.
+#[derive(Debug, Clone)]
+pub struct Entry {
+    name: OsString,
+    kind: EntryKind,
+    size: u64,
+    is_link: bool,
+}
+
+impl Entry {
+    /// An entry with the last part of its path, and its size if it is a file.
+    pub fn new(name: impl Into<OsString>, kind: EntryKind, size: u64) -> Self {
+        Self { name: name.into(), kind, size, is_link: false }
+    }
+
+    /// The last part of the path.
+    pub fn name(&self) -> &OsStr {
+        &self.name
+    }
+
+    /// What it is; for a link, what that leads to.
+    pub fn kind(&self) -> EntryKind {
+        self.kind
+    }
+
+    /// A file's size in bytes.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// Whether a listing found a symbolic link here.
+    pub fn is_link(&self) -> bool {
+        self.is_link
+    }
+
+    /// Whether Hadoop passes over it, because its name starts with `_` or `.`.
+    pub fn is_hidden(&self) -> bool {
+        matches!(self.name.as_encoded_bytes(), [b'_' | b'.', ..])
+    }
+}

@@ -1,0 +1,316 @@
+//! Output that appears whole or not at all.
+
+use std::fmt;
+use std::io::{self, BufRead, Write};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use super::crc::Summer;
+use super::location::sidecar_path;
+use super::{Entry, EntryKind, Location, PendingFile, PendingFolder};
+use crate::{Error, ErrorKind, Result};
+
+/// Where a file or a folder is to be written. Any path or [`Location`] converts into one.
+pub struct Destination {
+    name: String,
+    place: Place,
+    replace: bool,
+    crc: bool,
+}
+
+enum Place {
+    At(Location),
+    Inside(Arc<dyn PendingFolder>, PathBuf),
+    Stream(Box<dyn Write + Send>),
+}
+
+impl Destination {
+    /// Standard output, or anything else that takes bytes as they come.
+    pub fn stream(name: impl Into<String>, stream: impl Write + Send + 'static) -> Self {
+        Self { name: name.into(), place: Place::Stream(Box::new(stream)), replace: false, crc: false }
+    }
+
+    /// Whether to replace what is there. A folder is replaced only if it holds nothing but job output.
+    pub fn replace(self, replace: bool) -> Self {
+        Self { replace, ..self }
+    }
+
+    /// Whether to write Hadoop's `.NAME.crc` beside each file.
+    pub fn crc(self, crc: bool) -> Self {
+        Self { crc, ..self }
+    }
+
+    /// Starts a file here.
+    pub fn file(self) -> Result<Output> {
+        let name = self.name.clone();
+        self.start_file().map_err(|error| error.in_file(name))
+    }
+
+    fn start_file(self) -> Result<Output> {
+        let no_sidecar = || Error::usage("a .crc file can only be written beside a local file");
+        let (file, sidecar, old_sidecar): (Box<dyn PendingFile>, _, _) = match self.place {
+            Place::Stream(_) if self.crc => return Err(no_sidecar()),
+            Place::Stream(stream) => (Box::new(Unstaged(stream)), None, None),
+            Place::Inside(folder, path) => (
+                folder.create(&path)?,
+                self.crc.then(|| folder.create(&sidecar_path(&path))).transpose()?,
+                None,
+            ),
+            Place::At(location) => {
+                let is_stream = check_free(&location, self.replace)? == Some(EntryKind::Stream);
+                let sidecar =
+                    self.crc.then(|| location.sidecar().filter(|_| !is_stream).ok_or_else(no_sidecar));
+                let sidecar =
+                    sidecar.map(|sidecar| location.storage.create(&sidecar?.path, true)).transpose()?;
+                (location.storage.create(&location.path, self.replace)?, sidecar, location.existing_sidecar())
+            }
+        };
+        Ok(Output { name: self.name, file, position: 0, sidecar: sidecar.map(Sidecar::new), old_sidecar })
+    }
+
+    /// Starts a folder here.
+    pub fn folder(self) -> Result<Folder> {
+        let (pending, path): (Arc<dyn PendingFolder>, _) = match self.place {
+            Place::Stream(_) => {
+                return Err(Error::usage("this output is a folder, so it needs a path: use -o OUT"));
+            }
+            Place::Inside(folder, path) => (folder, path),
+            Place::At(location) => {
+                if check_free(&location, self.replace)? == Some(EntryKind::Stream) {
+                    return Err(
+                        Error::usage("a folder cannot be written to a pipe or device").in_file(location)
+                    );
+                }
+                (
+                    location
+                        .storage
+                        .create_folder(&location.path, self.replace)
+                        .map_err(location.blame())?
+                        .into(),
+                    PathBuf::new(),
+                )
+            }
+        };
+        Ok(Folder { name: self.name, pending, path, crc: self.crc })
+    }
+}
+
+/// Gives the kind of what is at `location`, or an error if that may not be written over.
+fn check_free(location: &Location, replace: bool) -> Result<Option<EntryKind>> {
+    let refuse = |cause: String| Err(Error::new(ErrorKind::Exists, cause).in_file(location));
+    match location.stat()?.map(|entry| entry.kind()) {
+        kind @ (None | Some(EntryKind::Stream)) => Ok(kind),
+        _ if !replace => refuse("the output exists already; use --force to replace it".into()),
+        Some(EntryKind::Folder) => match find_foreign_file(location)? {
+            Some(file) => {
+                refuse(format!("the folder is not job output, as it holds {file}; remove it yourself"))
+            }
+            None => Ok(Some(EntryKind::Folder)),
+        },
+        kind => Ok(kind),
+    }
+}
+
+/// Finds something in the tree that no Hadoop, Hive or Spark job would have written.
+fn find_foreign_file(folder: &Location) -> Result<Option<Location>> {
+    let entries = folder.list()?;
+    let has = |name: &str| entries.iter().any(|entry| entry.name() == name);
+    let is_from_job = |entry: &Entry| {
+        let name = entry.name().to_string_lossy();
+        let is_hive_bucket =
+            name.split_once('_').is_some_and(|(task, _)| task.len() == 6 && task.parse::<u32>().is_ok());
+        let is_map_file = (name == "data" || name == "index") && has("data") && has("index");
+        let is_sidecar = name.starts_with('.') && name.ends_with(".crc");
+        name.starts_with("part-") || name == "_SUCCESS" || is_hive_bucket || is_map_file || is_sidecar
+    };
+
+    for entry in &entries {
+        let place = folder.join(entry.name());
+        let foreign = match entry.kind() {
+            EntryKind::Folder if !entry.is_link() => find_foreign_file(&place)?,
+            _ => (!is_from_job(entry)).then_some(place),
+        };
+        if foreign.is_some() {
+            return Ok(foreign);
+        }
+    }
+    Ok(None)
+}
+
+impl<L: Into<Location>> From<L> for Destination {
+    fn from(location: L) -> Self {
+        let location = location.into();
+        Self { name: location.to_string(), place: Place::At(location), replace: false, crc: false }
+    }
+}
+
+impl fmt::Display for Destination {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+/// A file that is being written, unbuffered. It appears at [`commit`](Self::commit); dropped, it leaves no trace.
+pub struct Output {
+    name: String,
+    file: Box<dyn PendingFile>,
+    position: u64,
+    sidecar: Option<Sidecar>,
+    old_sidecar: Option<Location>,
+}
+
+struct Sidecar {
+    summer: Summer,
+    file: Box<dyn PendingFile>,
+}
+
+impl Sidecar {
+    fn new(file: Box<dyn PendingFile>) -> Self {
+        Self { summer: Summer::new(), file }
+    }
+
+    fn add(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.summer.update(bytes);
+        if self.summer.sidecar().len() >= 64 << 10 {
+            self.file.write_all(&std::mem::take(self.summer.sidecar()))?;
+        }
+        Ok(())
+    }
+}
+
+impl Output {
+    /// Continues the file at `location`. Its sidecar is kept up, or made if `crc`.
+    pub(crate) fn append(location: &Location, crc: bool) -> Result<Self> {
+        let file = location.storage.append(&location.path).map_err(location.blame())?;
+        let mut old = location.open()?;
+        let old_sidecar = location.existing_sidecar();
+
+        let sidecar = location.sidecar().filter(|_| crc || old_sidecar.is_some());
+        let mut sidecar =
+            sidecar.map(|at| at.storage.create(&at.path, true).map(Sidecar::new)).transpose()?;
+        if let Some(sidecar) = &mut sidecar {
+            while let bytes @ [_, ..] = old.fill_buf()? {
+                let count = bytes.len();
+                sidecar.add(bytes)?;
+                old.consume(count);
+            }
+        }
+
+        // The old sums stop matching at the first new byte, and a killed run must leave a readable file.
+        old_sidecar.map(|at| at.storage.remove(&at.path)).transpose()?;
+        Ok(Self {
+            name: location.to_string(),
+            file,
+            position: old.size().unwrap_or(0),
+            sidecar,
+            old_sidecar: None,
+        })
+    }
+
+    /// The path or URL, for messages.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How many bytes the file holds so far.
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
+    /// Publishes the file.
+    pub fn commit(self) -> Result<()> {
+        let Self { name, file, mut sidecar, old_sidecar, .. } = self;
+        let publish = || {
+            if let Some(Sidecar { summer, file }) = &mut sidecar {
+                summer.end_chunk();
+                file.write_all(summer.sidecar())?;
+            }
+            // In this order no file is ever beside sums that are not its own.
+            old_sidecar.map(|at| at.storage.remove(&at.path)).transpose()?;
+            file.commit()?;
+            sidecar.map_or(Ok(()), |sidecar| sidecar.file.commit())
+        };
+        publish().map_err(|error| error.in_file(name))
+    }
+
+    fn blame(&self, error: io::Error) -> io::Error {
+        Error::from(error).in_file(&self.name).into()
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let count = self.file.write(bytes).map_err(|error| self.blame(error))?;
+        self.position += count as u64;
+        let summed = self.sidecar.as_mut().map_or(Ok(()), |sidecar| sidecar.add(&bytes[..count]));
+        summed.map(|()| count).map_err(|error| self.blame(error))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush().map_err(|error| self.blame(error))
+    }
+}
+
+struct Unstaged(Box<dyn Write + Send>);
+
+impl Write for Unstaged {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+impl PendingFile for Unstaged {
+    fn commit(mut self: Box<Self>) -> Result<()> {
+        Ok(self.0.flush()?)
+    }
+}
+
+/// A folder that is being written. It appears at [`commit`](Self::commit); dropped, it leaves no trace.
+pub struct Folder {
+    name: String,
+    pending: Arc<dyn PendingFolder>,
+    /// Where it is in `pending`; empty unless it is inside another folder.
+    path: PathBuf,
+    crc: bool,
+}
+
+impl Folder {
+    /// A place inside this folder. A path that could lead outside it is refused.
+    pub fn child(&self, path: impl AsRef<Path>) -> Result<Destination> {
+        let path = path.as_ref();
+        let stays_inside =
+            path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        if !stays_inside || path.file_name().is_none() {
+            return Err(Error::value(format!(
+                "the name {path:?} would lead outside the folder {}",
+                self.name
+            )));
+        }
+
+        let name = Path::new(&self.name).join(path).display().to_string();
+        Ok(Destination {
+            name,
+            place: Place::Inside(self.pending.clone(), self.path.join(path)),
+            replace: false,
+            crc: self.crc,
+        })
+    }
+
+    /// Adds the empty `_SUCCESS` by which Hadoop marks complete output. Call it last.
+    pub fn mark_success(&self) -> Result<()> {
+        self.child("_SUCCESS")?.file()?.commit()
+    }
+
+    /// Publishes the folder with the files that were committed. One inside another appears with that.
+    pub fn commit(self) -> Result<()> {
+        if self.path.as_os_str().is_empty() {
+            self.pending.commit().map_err(|error| error.in_file(self.name))
+        } else {
+            Ok(())
+        }
+    }
+}

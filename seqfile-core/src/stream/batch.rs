@@ -1,0 +1,520 @@
+//! Records in bulk, in buffers that are reused.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock};
+
+use super::{Need, Schema, Stage};
+use crate::class::{Class, DataInput, Writable};
+use crate::model::Value;
+use crate::storage::Input;
+use crate::{Error, ErrorKind, Result, limits};
+
+/// One key and value in their serialized form, borrowed from a buffer.
+#[derive(Debug, Clone, Copy)]
+pub struct Record<'a> {
+    key: &'a [u8],
+    value: &'a [u8],
+    schema: &'a Schema,
+}
+
+impl<'a> Record<'a> {
+    #[inline]
+    pub(crate) fn new(key: &'a [u8], value: &'a [u8], schema: &'a Schema) -> Self {
+        Self { key, value, schema }
+    }
+
+    /// The serialized key.
+    #[inline]
+    pub fn key(&self) -> &'a [u8] {
+        self.key
+    }
+
+    /// The serialized value, decompressed.
+    #[inline]
+    pub fn value(&self) -> &'a [u8] {
+        self.value
+    }
+
+    /// The classes of the two.
+    #[inline]
+    pub fn schema(&self) -> &'a Schema {
+        self.schema
+    }
+
+    /// The key and value as Rust types, which must stand for the file's classes.
+    #[inline]
+    pub fn get<K: Writable<'a>, V: Writable<'a>>(&self) -> Result<(K, V)> {
+        Ok((read_as(self.schema.key(), self.key)?, read_as(self.schema.value(), self.value)?))
+    }
+
+    /// The key and value in the typed model, whatever their classes.
+    #[inline]
+    pub fn decode(&self) -> Result<(Value<'a>, Value<'a>)> {
+        Ok((self.schema.key().decode(self.key)?, self.schema.value().decode(self.value)?))
+    }
+}
+
+#[inline]
+fn read_as<'a, T: Writable<'a>>(class: &Class, bytes: &'a [u8]) -> Result<T> {
+    if class.name() != T::CLASS || class.stored_class().is_some() {
+        return Err(Error::new(
+            ErrorKind::Mismatch,
+            format!("the class is {}, not {}", class.name(), T::CLASS),
+        ));
+    }
+    DataInput::read_all(bytes, T::read)
+}
+
+/// Where a batch's records come from, for messages and for filters that count.
+#[derive(Debug, Clone, Default)]
+pub struct Origin {
+    name: Option<Arc<str>>,
+    place: Place,
+    first_record: u64,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+enum Place {
+    #[default]
+    Unknown,
+    Offset(u64),
+    Line(u64),
+}
+
+impl Origin {
+    /// Records from the input `name`, with `first_record` others before them in their file or split.
+    pub fn new(name: impl Into<Arc<str>>, first_record: u64) -> Self {
+        Self { name: Some(name.into()), place: Place::Unknown, first_record }
+    }
+
+    /// Says that the batch starts at this byte offset.
+    pub fn at_offset(self, offset: u64) -> Self {
+        Self { place: Place::Offset(offset), ..self }
+    }
+
+    /// Says that the batch starts at this line, counted from 1.
+    pub fn at_line(self, line: u64) -> Self {
+        Self { place: Place::Line(line), ..self }
+    }
+
+    /// The path or URL of the input.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// Adds the input's name, and the place that is `distance` bytes or lines into the batch.
+    fn locate(&self, error: Error, distance: u64) -> Error {
+        // An error that names a file already is about that one.
+        let Some(name) = self.name.as_ref().filter(|_| error.path().is_none()) else { return error };
+        match self.place {
+            Place::Unknown => error.in_file(name),
+            Place::Offset(offset) => error.in_file(name).at_offset(offset + distance),
+            Place::Line(line) => error.in_file(name).at_line(line + distance),
+        }
+    }
+}
+
+/// Where one record is in the batch's bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Span {
+    pub key: [u32; 2],
+    pub value: [u32; 2],
+    /// Bytes or lines from the batch's origin to the record.
+    pub distance: u32,
+    /// Its place among the batch's records before any was dropped.
+    pub index: u32,
+}
+
+/// Records in bulk. A [`Source`](super::Source) refills one again and again, so nothing is allocated per record.
+pub struct Batch {
+    schema: Arc<Schema>,
+    origin: Origin,
+    /// Only `bytes[..filled]` counts. What lies beyond is left from earlier, so that it need not be cleared.
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) filled: usize,
+    /// A second buffer, for a stage that cannot work in place.
+    pub(crate) spare: Vec<u8>,
+    pub(crate) spans: Vec<Span>,
+    /// The offset in a SequenceFile at which the next batch starts.
+    pub(crate) end_offset: Option<u64>,
+    /// Decompression that runs only once something needs that much of the records.
+    unpackers: VecDeque<(Need, Arc<dyn Stage>)>,
+    stages: VecDeque<Arc<dyn Stage>>,
+    /// Records that were put off to a batch of their own, to bound memory.
+    pub(super) rest: Option<Box<Batch>>,
+    /// The error that follows the records.
+    pub(super) failure: Option<Error>,
+    encoded: Vec<u8>,
+    attachment: Option<Box<dyn Any + Send>>,
+}
+
+impl Batch {
+    /// An empty batch, to [`begin`](Self::begin).
+    pub fn new() -> Self {
+        static NOTHING: LazyLock<Arc<Schema>> = LazyLock::new(|| {
+            Arc::new(Schema::new(Class::named("NullWritable"), Class::named("NullWritable")))
+        });
+
+        Self {
+            schema: NOTHING.clone(),
+            origin: Origin::default(),
+            bytes: Vec::new(),
+            filled: 0,
+            spare: Vec::new(),
+            spans: Vec::new(),
+            end_offset: None,
+            unpackers: VecDeque::new(),
+            stages: VecDeque::new(),
+            rest: None,
+            failure: None,
+            encoded: Vec::new(),
+            attachment: None,
+        }
+    }
+
+    /// Empties the batch for new records.
+    pub fn begin(&mut self, schema: &Arc<Schema>, origin: Origin) {
+        (self.schema, self.origin, self.filled) = (schema.clone(), origin, 0);
+        (self.end_offset, self.rest, self.failure, self.attachment) = (None, None, None, None);
+        self.spans.clear();
+        self.unpackers.clear();
+        self.stages.clear();
+        self.encoded.clear();
+    }
+
+    /// What the records are.
+    #[inline]
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    /// Says what the records are from now on. A stage that changes their classes calls it.
+    pub fn set_schema(&mut self, schema: &Arc<Schema>) {
+        self.schema = schema.clone();
+    }
+
+    /// Where the records come from.
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
+    /// The number of records.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.spans.len()
+    }
+
+    /// Whether there are no records, as after a filter that kept none.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.spans.is_empty()
+    }
+
+    /// Whether enough records were [`push`](Self::push)ed for one batch.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.filled >= super::BATCH_SIZE || self.spans.len() >= 16 << 10
+    }
+
+    /// The record at `index`.
+    ///
+    /// # Panics
+    /// If `index` is not below [`len`](Self::len).
+    #[inline]
+    pub fn get(&self, index: usize) -> Record<'_> {
+        self.spans[index].record(&self.bytes, &self.schema)
+    }
+
+    /// The records in order.
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Record<'_>> {
+        self.spans.iter().map(|span| span.record(&self.bytes, &self.schema))
+    }
+
+    /// How many records came before the one at `index` in its file or split, dropped ones included.
+    #[inline]
+    pub fn number(&self, index: usize) -> u64 {
+        self.origin.first_record + u64::from(self.spans[index].index)
+    }
+
+    /// Adds to `error` the file, place and number of the record at `index`.
+    #[cold]
+    pub fn locate(&self, index: usize, error: Error) -> Error {
+        let is_ours = error.path().is_none() && !matches!(self.origin.place, Place::Line(_));
+        let error = self.origin.locate(error, self.spans[index].distance.into());
+        if is_ours { error.at_record(self.number(index) + 1) } else { error }
+    }
+
+    /// Adds a record from its serialized key and value.
+    #[inline]
+    pub fn push(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
+        self.push_with(|bytes| {
+            bytes.extend_from_slice(key);
+            bytes.extend_from_slice(value);
+            Ok(key.len())
+        })
+    }
+
+    /// Adds the record that `write` appends: a key and then a value. It returns the key's length.
+    #[inline]
+    pub fn push_with(&mut self, write: impl FnOnce(&mut Vec<u8>) -> Result<usize>) -> Result<()> {
+        self.bytes.truncate(self.filled);
+        let (key, value) = write_record(&mut self.bytes, write)?;
+        self.filled = self.bytes.len();
+        self.spans.push(Span { key, value, distance: 0, index: self.spans.len() as u32 });
+        Ok(())
+    }
+
+    /// Says how many bytes or lines past the batch's [`Origin`] the last record starts.
+    pub fn set_last_distance(&mut self, distance: u64) {
+        if let Some(span) = self.spans.last_mut() {
+            span.distance = distance as u32;
+        }
+    }
+
+    /// Reads up to `count` more bytes of `input`, to be marked as records, and says how many: 0 at the end.
+    pub fn fill(&mut self, input: &mut Input, count: usize) -> Result<usize> {
+        let count =
+            input.read_at_index(&mut self.bytes, self.filled, count.min(u32::MAX as usize - self.filled))?;
+        self.filled += count;
+        Ok(count)
+    }
+
+    /// The bytes that [`fill`](Self::fill) has read.
+    #[inline]
+    pub fn filled(&self) -> &[u8] {
+        &self.bytes[..self.filled]
+    }
+
+    /// Adds a record that lies in the [`filled`](Self::filled) bytes, `distance` bytes or lines past the origin.
+    #[inline]
+    pub fn mark(&mut self, key: Range<usize>, value: Range<usize>, distance: usize) {
+        let (key, value) = ([key.start as u32, key.end as u32], [value.start as u32, value.end as u32]);
+        self.spans.push(Span { key, value, distance: distance as u32, index: self.spans.len() as u32 });
+    }
+
+    /// Hands the filled bytes from `start` on back to `input`, for the next batch.
+    pub fn unfill(&mut self, input: &mut Input, start: usize) {
+        input.unread(&self.bytes[start..self.filled]);
+        self.filled = start;
+    }
+
+    /// Leaves work for a worker thread, after all that is deferred so far.
+    pub fn defer(&mut self, stage: Arc<dyn Stage>) {
+        self.stages.push_back(stage);
+    }
+
+    /// Leaves decompression for the moment when something has at least this `need`.
+    pub(crate) fn defer_unpacking(&mut self, need: Need, stage: Arc<dyn Stage>) {
+        self.unpackers.push_back((need, stage));
+    }
+
+    /// Ends the stream with `error`, which is delivered after the records that the batch holds.
+    pub fn fail(&mut self, error: Error) {
+        self.failure = Some(self.origin.locate(error, 0));
+    }
+
+    /// Keeps only the first `count` records.
+    pub fn truncate(&mut self, count: usize) {
+        self.spans.truncate(count);
+    }
+
+    /// Calls `visit` on each record. At an error, that record and the later ones are dropped.
+    #[inline]
+    pub fn try_for_each(&mut self, mut visit: impl FnMut(Record<'_>) -> Result<()>) -> Result<()> {
+        let failed = self.iter().enumerate().find_map(|(index, record)| Some((index, visit(record).err()?)));
+        failed.map_or(Ok(()), |(index, error)| Err(self.cut_at(index, error)))
+    }
+
+    /// Keeps the records for which `keep`, given each one's [`number`](Self::number) too, says so.
+    #[inline]
+    pub fn try_retain(&mut self, mut keep: impl FnMut(Record<'_>, u64) -> Result<bool>) -> Result<()> {
+        let (mut kept, mut result) = (0, Ok(()));
+        for index in 0..self.len() {
+            match keep(self.get(index), self.number(index)) {
+                Ok(is_kept) => {
+                    self.spans[kept] = self.spans[index];
+                    kept += usize::from(is_kept);
+                }
+                Err(error) => {
+                    result = Err(self.locate(index, error));
+                    break;
+                }
+            }
+        }
+        self.spans.truncate(kept);
+        result
+    }
+
+    /// Replaces each record by what `write` appends: a key and then a value. It returns the key's length.
+    #[inline]
+    pub fn try_rewrite(
+        &mut self,
+        mut write: impl FnMut(Record<'_>, &mut Vec<u8>) -> Result<usize>,
+    ) -> Result<()> {
+        std::mem::swap(&mut self.bytes, &mut self.spare);
+        self.bytes.clear();
+
+        let failed = self.spans.iter_mut().enumerate().find_map(|(index, span)| {
+            let record = span.record(&self.spare, &self.schema);
+            let written = write_record(&mut self.bytes, |bytes| write(record, bytes));
+            written.map(|places| (span.key, span.value) = places).err().map(|error| (index, error))
+        });
+        self.filled = self.bytes.len();
+        failed.map_or(Ok(()), |(index, error)| Err(self.cut_at(index, error)))
+    }
+
+    /// Sets the [`encoded`](Self::encoded) bytes to what `write` appends for each record.
+    #[inline]
+    pub fn try_encode(
+        &mut self,
+        mut write: impl FnMut(Record<'_>, &mut Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
+        let mut encoded = std::mem::take(&mut self.encoded);
+        encoded.clear();
+        let result = self.try_for_each(|record| {
+            let start = encoded.len();
+            write(record, &mut encoded).inspect_err(|_| encoded.truncate(start))
+        });
+        self.encoded = encoded;
+        result
+    }
+
+    /// Checks that every key and value is well-formed, as far as its class is known.
+    pub fn check_classes(&mut self) -> Result<()> {
+        let schema = self.schema.clone();
+        let (keys, values) = (schema.key(), schema.value());
+        self.try_for_each(|record| keys.check(record.key).and_then(|()| values.check(record.value)))
+    }
+
+    /// Rewrites keys and values whose layout exists only in memory as a SequenceFile holds them.
+    pub fn store_classes(&mut self) -> Result<()> {
+        let schema = self.schema.clone();
+        let (keys, values) = (schema.key(), schema.value());
+        if keys.stored_class().is_none() && values.stored_class().is_none() {
+            return Ok(());
+        }
+
+        let stored = |class: &Class| class.stored_class().unwrap_or_else(|| class.clone());
+        self.schema = Arc::new(Schema::clone(&schema).with_key(stored(keys)).with_value(stored(values)));
+        self.try_rewrite(|record, out| {
+            let start = out.len();
+            keys.store(record.key, out)?;
+            let key_length = out.len() - start;
+            values.store(record.value, out).map(|()| key_length)
+        })
+    }
+
+    /// Fails, and drops all records, unless they match `schema`.
+    pub fn expect_schema(&mut self, schema: &Schema) -> Result<()> {
+        if std::ptr::eq(schema, &*self.schema) {
+            return Ok(());
+        }
+        schema.check_matches(&self.schema).map_err(|error| {
+            self.spans.clear();
+            Origin { place: Place::Unknown, ..self.origin.clone() }.locate(error, 0)
+        })
+    }
+
+    /// What a sink's encoder made of the records.
+    pub fn encoded(&mut self) -> &mut Vec<u8> {
+        &mut self.encoded
+    }
+
+    /// Leaves the result of an encoder that makes something other than bytes.
+    pub fn attach(&mut self, attachment: impl Any + Send) {
+        self.attachment = Some(Box::new(attachment));
+    }
+
+    /// Takes what was [`attach`](Self::attach)ed, if it is a `T`.
+    pub fn detach<T: Any>(&mut self) -> Option<T> {
+        self.attachment.take()?.downcast().ok().map(|attachment| *attachment)
+    }
+
+    /// The offset in a SequenceFile from which the record at `index` is read, even if that is in the next batch.
+    pub(crate) fn offset_of(&self, index: usize) -> Option<u64> {
+        match (self.spans.get(index), self.origin.place) {
+            (Some(span), Place::Offset(offset)) => Some(offset + u64::from(span.distance)),
+            _ => self.end_offset,
+        }
+    }
+
+    /// Drops the record at `index` and the later ones, because of `error`.
+    #[cold]
+    pub(crate) fn cut_at(&mut self, index: usize, error: Error) -> Error {
+        let error = self.locate(index, error);
+        self.spans.truncate(index);
+        error
+    }
+
+    /// Moves the records from `index` on, which are still packed in `spare`, to a batch that follows this one.
+    pub(crate) fn put_off(&mut self, index: usize, packed_size: usize, unpacker: Arc<dyn Stage>) {
+        let mut rest = Self::new();
+        rest.begin(&self.schema, self.origin.clone());
+        (rest.end_offset, self.end_offset) = (self.end_offset, self.offset_of(index));
+        (rest.bytes, rest.filled) = (std::mem::take(&mut self.spare), packed_size);
+        (rest.spans, rest.stages, rest.failure) =
+            (self.spans.split_off(index), self.stages.clone(), self.failure.take());
+        rest.defer_unpacking(Need::Records, unpacker);
+        self.rest = Some(Box::new(rest));
+    }
+
+    /// Does all deferred work. An error cuts the records short, so one from a later stage comes first.
+    pub(super) fn run_stages(&mut self, need: Need) {
+        while let Some(stage) = self.next_stage(need) {
+            if let Err(error) = stage.run(self) {
+                self.rest = None;
+                self.fail(error);
+            }
+        }
+        if let Some(&(lacking, _)) = self.unpackers.front() {
+            for span in &mut self.spans {
+                span.value = [0; 2];
+                if lacking == Need::Keys {
+                    span.key = [0; 2];
+                }
+            }
+            self.unpackers.clear();
+        }
+    }
+
+    fn next_stage(&mut self, final_need: Need) -> Option<Arc<dyn Stage>> {
+        let need = self.stages.front().map_or(final_need, |stage| stage.need());
+        let unpacker = self.unpackers.pop_front_if(|(provides, _)| *provides <= need);
+        unpacker.map(|(_, stage)| stage).or_else(|| self.stages.pop_front())
+    }
+
+    /// The memory that the batch holds.
+    pub(super) fn weight(&self) -> usize {
+        self.bytes.len() + self.spare.len() + self.encoded.len() + size_of_val(&self.spans[..])
+    }
+}
+
+impl Default for Batch {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Span {
+    #[inline(always)]
+    pub fn record<'a>(&self, bytes: &'a [u8], schema: &'a Schema) -> Record<'a> {
+        let slice = |[start, end]: [u32; 2]| &bytes[start as usize..end as usize];
+        Record::new(slice(self.key), slice(self.value), schema)
+    }
+}
+
+/// Runs `write`, and gives the places of the key and the value that it appended.
+#[inline(always)]
+fn write_record(
+    bytes: &mut Vec<u8>,
+    write: impl FnOnce(&mut Vec<u8>) -> Result<usize>,
+) -> Result<([u32; 2], [u32; 2])> {
+    let start = bytes.len();
+    let key_end = start + write(bytes)?;
+    let end =
+        u32::try_from(bytes.len()).map_err(|_| limits::too_large("the record", limits::FORMAT_MAX_SIZE))?;
+    Ok(([start as u32, key_end as u32], [key_end as u32, end]))
+}

@@ -1,0 +1,164 @@
+//! Streams of records: a [`Source`] yields them in [`Batch`]es, and a [`Sink`] takes them.
+//!
+//! A source only cuts its input into independent pieces, and leaves the costly work on each batch as deferred
+//! [`Stage`]s. An operator such as a filter is a source that adds a stage of its own. A [`Pipeline`] runs the
+//! stages on the process's one pool of threads, and hands on batches and errors in order.
+
+mod batch;
+mod pipeline;
+mod pool;
+mod records;
+mod schema;
+mod split;
+
+use std::sync::Arc;
+
+pub(crate) use batch::Span;
+pub use batch::{Batch, Origin, Record};
+pub use pipeline::Pipeline;
+pub use pool::{Ordered, set_threads, threads};
+pub use records::Records;
+pub use schema::{KeyRole, Schema};
+pub use split::Split;
+
+use crate::Result;
+
+/// A good number of bytes for one batch: small enough to stay in a core's cache.
+pub const BATCH_SIZE: usize = 256 << 10;
+
+/// Anything that yields records. Read it through a [`Pipeline`] or [`Records`], which run the deferred stages.
+pub trait Source: Send {
+    /// What the records are. Batches from later inputs may have other schemas.
+    fn schema(&self) -> &Arc<Schema>;
+
+    /// Refills `batch`, starting with [`Batch::begin`], or gives `false` at the end.
+    ///
+    /// After an error the batch is ignored, and the source is not asked again. To deliver the records before
+    /// an error first, use [`Batch::fail`].
+    fn read(&mut self, batch: &mut Batch) -> Result<bool>;
+}
+
+impl<S: Source + ?Sized> Source for Box<S> {
+    fn schema(&self) -> &Arc<Schema> {
+        (**self).schema()
+    }
+
+    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
+        (**self).read(batch)
+    }
+}
+
+/// How much of each record is looked at. What is not needed may stay compressed, and then reads as empty.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Need {
+    /// Only how many records there are.
+    Count,
+    /// The keys.
+    Keys,
+    /// Keys and values.
+    Records,
+}
+
+/// Work on one batch, which any thread may do. Closures are stages.
+pub trait Stage: Send + Sync {
+    /// Does the work. On an error it leaves only the records before the bad one, as the `try_` methods of
+    /// [`Batch`] do; those are still delivered.
+    fn run(&self, batch: &mut Batch) -> Result<()>;
+
+    /// How much of each record it looks at.
+    fn need(&self) -> Need {
+        Need::Records
+    }
+}
+
+impl<F: Fn(&mut Batch) -> Result<()> + Send + Sync> Stage for F {
+    fn run(&self, batch: &mut Batch) -> Result<()> {
+        self(batch)
+    }
+}
+
+/// Anything that takes records. Dropping a sink without [`finish`](Self::finish) abandons its output.
+pub trait Sink: Send {
+    /// The half of the work that any thread may do. It leaves its result in the batch.
+    fn encoder(&self) -> Option<Arc<dyn Stage>> {
+        None
+    }
+
+    /// How much of each record the sink and its encoder look at.
+    fn need(&self) -> Need {
+        Need::Records
+    }
+
+    /// Takes the next batch, which has been through the encoder.
+    fn append(&mut self, batch: &mut Batch) -> Result<()>;
+
+    /// About how many bytes the output holds so far, or 0 if that has no meaning. It may wait for work in flight.
+    fn size(&mut self) -> Result<u64> {
+        Ok(0)
+    }
+
+    /// Completes and publishes the output.
+    fn finish(self: Box<Self>) -> Result<()>;
+}
+
+/// A source with one more stage on each of its batches.
+pub struct Staged<S> {
+    source: S,
+    stage: Option<Arc<dyn Stage>>,
+}
+
+impl<S: Source> Staged<S> {
+    /// Adds `stage`, which must leave the schema as it is.
+    pub fn new(source: S, stage: impl Stage + 'static) -> Self {
+        Self { source, stage: Some(Arc::new(stage)) }
+    }
+
+    /// Adds a check that every key and value is well-formed, as far as its class is known.
+    pub fn checked(source: S) -> Self {
+        Self::new(source, Batch::check_classes)
+    }
+}
+
+impl<S: Source> Source for Staged<S> {
+    fn schema(&self) -> &Arc<Schema> {
+        self.source.schema()
+    }
+
+    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
+        let is_filled = self.source.read(batch)?;
+        if let Some(stage) = self.stage.as_ref().filter(|_| is_filled) {
+            batch.defer(stage.clone());
+        }
+        Ok(is_filled)
+    }
+}
+
+/// Sends all records of `source` to `sink`, and gives their number. The caller finishes the sink.
+pub fn copy(source: impl Source, sink: &mut dyn Sink) -> Result<u64> {
+    let mut pipeline = Pipeline::new(Staged { source, stage: sink.encoder() }).with_need(sink.need());
+    let mut count = 0;
+    while let Some(batch) = pipeline.next_batch()? {
+        count += batch.len() as u64;
+        sink.append(batch)?;
+    }
+    Ok(count)
+}
+
+/// Sends one batch to `sink`, running its encoder on this thread.
+pub fn send(batch: &mut Batch, sink: &mut dyn Sink) -> Result<()> {
+    if let Some(encoder) = sink.encoder() {
+        encoder.run(batch)?;
+    }
+    sink.append(batch)
+}
+
+/// Counts the records of `source`, looking at as much of each as `need` says.
+pub fn count(source: impl Source, need: Need) -> Result<u64> {
+    let mut pipeline = Pipeline::new(source).with_need(need);
+    let mut count = 0;
+    while let Some(batch) = pipeline.next_batch()? {
+        count += batch.len() as u64;
+    }
+    Ok(count)
+}

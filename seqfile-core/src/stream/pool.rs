@@ -1,0 +1,136 @@
+//! The process's one pool of worker threads, and a queue that gives results back in order.
+//!
+//! A thread that waits for a result runs queued jobs itself. So `n` threads need only `n - 1` workers, nested
+//! pipelines cannot deadlock, and a forked child, which has no workers, still gets its work done.
+
+use std::collections::VecDeque;
+use std::num::NonZero;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError, mpsc};
+use std::thread;
+
+/// How far ahead one queue may run.
+const JOBS_PER_THREAD: usize = 3;
+/// How much memory the jobs in flight may hold, over all queues.
+const BYTES_PER_THREAD: usize = 14 << 20;
+
+static THREADS: AtomicUsize = AtomicUsize::new(0);
+static BYTES_IN_FLIGHT: AtomicUsize = AtomicUsize::new(0);
+static POOL: Mutex<Pool> = Mutex::new(Pool { jobs: VecDeque::new(), workers: 0, idle: 0 });
+static JOB_QUEUED: Condvar = Condvar::new();
+
+struct Pool {
+    jobs: VecDeque<Box<dyn FnOnce() + Send>>,
+    workers: usize,
+    idle: usize,
+}
+
+/// Sets how many threads all reading and writing in this process may use, the caller's included.
+///
+/// The default, which 0 restores, is the number of cores. It never changes the records or their order.
+pub fn set_threads(count: usize) {
+    THREADS.store(count.min(1024), Relaxed);
+}
+
+/// How many threads reading and writing may use.
+pub fn threads() -> usize {
+    if THREADS.load(Relaxed) == 0 {
+        set_threads(thread::available_parallelism().map_or(1, NonZero::get));
+    }
+    THREADS.load(Relaxed)
+}
+
+fn pool() -> MutexGuard<'static, Pool> {
+    POOL.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn enqueue(job: Box<dyn FnOnce() + Send>) {
+    let mut pool = pool();
+    pool.jobs.push_back(job);
+    if pool.idle > 0 {
+        JOB_QUEUED.notify_one();
+    } else if pool.jobs.len() > 1 && pool.workers + 1 < threads() {
+        // If no thread is to be had, the caller does the work.
+        pool.workers += usize::from(thread::Builder::new().name("seqfile".into()).spawn(work).is_ok());
+    }
+}
+
+fn work() {
+    let mut pool = pool();
+    while pool.workers < threads() {
+        if let Some(job) = pool.jobs.pop_front() {
+            drop(pool);
+            job();
+            pool = self::pool();
+        } else {
+            pool.idle += 1;
+            pool = JOB_QUEUED.wait(pool).unwrap_or_else(PoisonError::into_inner);
+            pool.idle -= 1;
+        }
+    }
+    pool.workers -= 1;
+}
+
+/// Jobs that run on the pool, and whose results are taken in the order in which they were submitted.
+///
+/// Jobs should compute, not wait for a network: the pool is only as large as the machine.
+pub struct Ordered<T> {
+    pending: VecDeque<Pending<T>>,
+}
+
+struct Pending<T> {
+    result: mpsc::Receiver<thread::Result<T>>,
+    weight: usize,
+}
+
+impl<T> Drop for Pending<T> {
+    fn drop(&mut self) {
+        BYTES_IN_FLIGHT.fetch_sub(self.weight, Relaxed);
+    }
+}
+
+impl<T: Send + 'static> Ordered<T> {
+    /// A queue without jobs.
+    pub fn new() -> Self {
+        Self { pending: VecDeque::new() }
+    }
+
+    /// Whether a job that holds `weight` bytes may be submitted now. An empty queue always has room.
+    pub fn has_room(&self, weight: usize) -> bool {
+        let threads = threads();
+        let is_short = threads > 1 && self.pending.len() < threads * JOBS_PER_THREAD;
+        self.pending.is_empty()
+            || is_short && BYTES_IN_FLIGHT.load(Relaxed) + weight <= threads * BYTES_PER_THREAD
+    }
+
+    /// Starts a job that holds `weight` bytes until its result is taken.
+    pub fn submit(&mut self, weight: usize, job: impl FnOnce() -> T + Send + 'static) {
+        let (sender, result) = mpsc::sync_channel(1);
+        BYTES_IN_FLIGHT.fetch_add(weight, Relaxed);
+        self.pending.push_back(Pending { result, weight });
+        enqueue(Box::new(move || drop(sender.send(panic::catch_unwind(AssertUnwindSafe(job))))));
+    }
+
+    /// Waits for the result of the oldest job, if there is one.
+    pub fn take(&mut self) -> Option<T> {
+        let pending = self.pending.pop_front()?;
+        let result = loop {
+            if let Ok(result) = pending.result.try_recv() {
+                break result;
+            }
+            let job = pool().jobs.pop_front();
+            match job {
+                Some(job) => job(),
+                None => break pending.result.recv().expect("a job always sends its result"),
+            }
+        };
+        Some(result.unwrap_or_else(|payload| panic::resume_unwind(payload)))
+    }
+}
+
+impl<T: Send + 'static> Default for Ordered<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,133 @@
+//! What the records of a stream are.
+
+use crate::class::{Class, Writable};
+use crate::seq::{Compression, Metadata};
+use crate::{Error, ErrorKind, Result};
+
+/// Whether the keys of a stream are worth keeping in an output that can do without them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum KeyRole {
+    /// They are the user's data.
+    Data,
+    /// They are the offsets of lines in a text file.
+    Offset,
+    /// They carry nothing: a row number that we made up, or a copy of a column.
+    Filler,
+    /// They should all be blank, as Hive leaves them.
+    Blank,
+}
+
+/// The classes of a stream's keys and values, and what else carries over from an input to an output.
+#[derive(Debug, Clone)]
+pub struct Schema {
+    key: Class,
+    value: Class,
+    key_role: KeyRole,
+    metadata: Metadata,
+    compression: Option<Compression>,
+    partition: Vec<(String, Option<String>)>,
+}
+
+impl Schema {
+    /// Records of these classes.
+    pub fn new(key: Class, value: Class) -> Self {
+        Self {
+            key,
+            value,
+            key_role: KeyRole::Data,
+            metadata: Metadata::new(),
+            compression: None,
+            partition: Vec::new(),
+        }
+    }
+
+    /// Records of the classes that two Rust types stand for.
+    pub fn of<'a, K: Writable<'a>, V: Writable<'a>>() -> Self {
+        Self::new(Class::named(K::CLASS), Class::named(V::CLASS))
+    }
+
+    /// The class of the keys.
+    #[inline]
+    pub fn key(&self) -> &Class {
+        &self.key
+    }
+
+    /// The class of the values.
+    #[inline]
+    pub fn value(&self) -> &Class {
+        &self.value
+    }
+
+    /// Whether the keys are worth keeping. NullWritable keys never are.
+    pub fn key_role(&self) -> KeyRole {
+        if self.key.is_null() { KeyRole::Filler } else { self.key_role }
+    }
+
+    /// The metadata of a SequenceFile's header.
+    pub fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    /// How the input was compressed, if it is a SequenceFile.
+    pub fn compression(&self) -> Option<&Compression> {
+        self.compression.as_ref()
+    }
+
+    /// The names and values of the partition folders, such as `dt=2020-01-01`, that the input is in.
+    pub fn partition(&self) -> &[(String, Option<String>)] {
+        &self.partition
+    }
+
+    /// Sets the class of the keys.
+    pub fn with_key(self, key: Class) -> Self {
+        Self { key, ..self }
+    }
+
+    /// Sets the class of the values.
+    pub fn with_value(self, value: Class) -> Self {
+        Self { value, ..self }
+    }
+
+    /// Sets whether the keys are worth keeping.
+    pub fn with_key_role(self, key_role: KeyRole) -> Self {
+        Self { key_role, ..self }
+    }
+
+    /// Sets the metadata.
+    pub fn with_metadata(self, metadata: Metadata) -> Self {
+        Self { metadata, ..self }
+    }
+
+    /// Sets the compression that a SequenceFile written from these records has by default.
+    pub fn with_compression(self, compression: Compression) -> Self {
+        Self { compression: Some(compression), ..self }
+    }
+
+    /// Sets the partition's names and values.
+    pub fn with_partition(self, partition: Vec<(String, Option<String>)>) -> Self {
+        Self { partition, ..self }
+    }
+
+    /// Fails unless records of `other` can join records of this schema in one stream.
+    pub fn check_matches(&self, other: &Self) -> Result<()> {
+        check_same_class("key", &self.key, &other.key)?;
+        check_same_class("value", &self.value, &other.value)
+    }
+}
+
+fn check_same_class(side: &str, wanted: &Class, found: &Class) -> Result<()> {
+    let describe = |class: &Class| match class.stored_class() {
+        _ if wanted.name() != found.name() => class.name().to_owned(),
+        Some(_) => format!("{} from a table or a join", class.data_type()),
+        None => format!("{class} holding {}", class.data_type()),
+    };
+    let layout = |class: &Class| (class.data_type(), class.stored_class().is_some());
+    if wanted.name() == found.name() && layout(wanted) == layout(found) {
+        return Ok(());
+    }
+
+    let message = format!("its {side} class is {}, but {} is expected", describe(found), describe(wanted));
+    Err(Error::new(ErrorKind::Mismatch, message)
+        .hint(format_args!("convert it first, or use --{side}-class")))
+}
