@@ -1,1 +1,43 @@
-//! Text, archive and table formats, and other projects' classes, as record sources and sinks.
+//! Formats other than the SequenceFile, each a source or a sink of records, and the classes of other projects.
+//!
+//! | to | see |
+//! | --- | --- |
+//! | read text, key/value, hex or JSONL files | [`lines`] |
+//! | print records, or write such files | [`print`](mod@print) |
+//! | read or write tables | [`csv`], `parquet`, `arrow`; [`rows`] and [`columns`] for a format of your own |
+//! | pack or unpack files | [`archive`] |
+//! | decode Hive, HBase, Nutch and Mahout classes | [`registry`] |
+//! | describe a layout that the header does not | [`spec`] |
+//!
+//! The features `archives` (zip and tar), `parquet` and `protobuf` are on by default.
+
+pub mod archive;
+#[cfg(feature = "arrow")]
+pub mod arrow;
+mod cast;
+mod classes;
+pub mod columns;
+pub mod csv;
+mod encoded;
+mod encoding;
+pub mod hbase;
+mod hive;
+mod json;
+pub mod lines;
+#[cfg(feature = "parquet")]
+pub mod parquet;
+pub mod print;
+pub mod rows;
+pub mod spec;
+
+pub use cast::Cast;
+pub use classes::registry;
+pub use encoding::Encoding;
+
+/// Logs a warning the first time that `$once`, a [`std::sync::Once`], comes here.
+macro_rules! warn_once {
+    ($once:expr, $($message:tt)*) => {
+        $once.call_once(|| log::warn!($($message)*))
+    };
+}
+use warn_once;

@@ -1,0 +1,91 @@
+//! A tree of files.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use seqfile_core::storage::{Destination, Entry, EntryKind, Folder, Location};
+use seqfile_core::stream::{Batch, Sink, Source};
+use seqfile_core::{ErrorKind, Record, Result};
+
+use super::names::{Namer, content};
+use super::{Files, push_file, warn_skipped};
+
+/// Reads every file under `root`, hidden ones too, in the byte order of their paths. None may exceed `limit` bytes.
+pub fn dir_source(root: &Location, limit: usize) -> Result<Box<dyn Source>> {
+    // The tree is listed first, so that output written into it meanwhile is not read.
+    let (mut files, mut folders) = (Vec::new(), vec![(Vec::new(), root.clone())]);
+    while let Some((prefix, folder)) = folders.pop() {
+        for entry in folder.list()? {
+            let path = [&prefix[..], entry.name().as_encoded_bytes()].concat();
+            match kind_unless_link(&entry) {
+                Some(EntryKind::File) => files.push((path, folder.join(entry.name()))),
+                Some(EntryKind::Folder) => {
+                    folders.push(([&path[..], b"/"].concat(), folder.join(entry.name())))
+                }
+                _ => warn_skipped(&root.to_string(), &path),
+            }
+        }
+    }
+    files.sort_unstable_by(|(left, _), (right, _)| left.cmp(right));
+    Ok(super::source(files.into_iter(), root.to_string(), limit))
+}
+
+fn kind_unless_link(entry: &Entry) -> Option<EntryKind> {
+    (!entry.is_link()).then(|| entry.kind())
+}
+
+impl Files for std::vec::IntoIter<(Vec<u8>, Location)> {
+    fn push_next(&mut self, batch: &mut Batch, limit: usize) -> Result<bool> {
+        let Some((path, location)) = self.next() else { return Ok(false) };
+        let input = location.open_unchecked()?;
+        push_file(batch, &path, input.size().unwrap_or(0), input, limit).map(|()| true)
+    }
+}
+
+/// Writes a file for each record into a new folder. A record whose name is taken gets its number added.
+pub fn dir_sink(destination: Destination) -> Result<Box<dyn Sink>> {
+    Ok(Box::new(DirSink { folder: destination.folder()?, namer: Namer::new() }))
+}
+
+struct DirSink {
+    folder: Folder,
+    namer: Namer,
+}
+
+impl DirSink {
+    fn write(&mut self, record: Record<'_>) -> Result<()> {
+        let name = self.namer.name(record)?;
+        let create = |name: Vec<u8>| self.folder.child(to_path(name))?.file();
+        let is_taken = |file: &Result<_>| file.as_ref().is_err_and(|error| error.kind() == ErrorKind::Exists);
+
+        let mut file = create(name.clone());
+        if is_taken(&file) {
+            let [beside, at_top] = self.namer.alternatives(&name);
+            file = Some(create(beside)).filter(|file| !is_taken(file)).unwrap_or_else(|| create(at_top));
+        }
+
+        let mut file = file?;
+        file.write_all(&content(record)?)?;
+        file.commit()
+    }
+}
+
+impl Sink for DirSink {
+    fn append(&mut self, batch: &mut Batch) -> Result<()> {
+        batch.try_for_each(|record| self.write(record))
+    }
+
+    fn finish(self: Box<Self>) -> Result<()> {
+        self.folder.commit()
+    }
+}
+
+#[cfg(unix)]
+fn to_path(name: Vec<u8>) -> PathBuf {
+    <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(name).into()
+}
+
+#[cfg(not(unix))]
+fn to_path(name: Vec<u8>) -> PathBuf {
+    String::from_utf8_lossy(&name).into_owned().into()
+}

@@ -1,0 +1,7 @@
+//! CSV as RFC 4180 has it, in and out.
+
+mod read;
+mod write;
+
+pub use read::CsvReader;
+pub use write::CsvWriter;

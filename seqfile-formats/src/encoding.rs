@@ -1,0 +1,104 @@
+//! Character sets other than UTF-8. Bytes that do not belong to the set are an error, never a U+FFFD.
+
+use std::io::{self, BufRead, Cursor, Read};
+use std::str::FromStr;
+
+use encoding_rs::DecoderResult;
+use seqfile_core::class::DataOutput;
+use seqfile_core::storage::Input;
+use seqfile_core::stream::{Batch, Stage};
+use seqfile_core::{Class, Error, Result};
+
+/// A character set, parsed from a label as on the web: `gbk`, `shift_jis`, `utf-16`, `latin1` and so on.
+///
+/// As a [`Stage`], it turns the keys and values that are Text into UTF-8.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Encoding(&'static encoding_rs::Encoding);
+
+impl Encoding {
+    /// The set that a byte order mark at the start of `input` names, if that is UTF-16.
+    pub(crate) fn of_utf16_mark(input: &mut Input) -> Result<Option<Self>> {
+        let marked = encoding_rs::Encoding::for_bom(input.peek(3)?).map(|(encoding, _)| encoding);
+        Ok(marked.filter(|&encoding| encoding != encoding_rs::UTF_8).map(Self))
+    }
+
+    /// All of `input` as UTF-8. A byte order mark takes precedence over this set.
+    pub(crate) fn decode(self, input: Input) -> Input {
+        let name = input.name().to_owned();
+        Input::from_reader(
+            name,
+            Decoded { input, decoder: Some(self.0.new_decoder()), text: Cursor::default(), failure: None },
+        )
+    }
+
+    fn transcode(self, class: &Class, bytes: &[u8], out: &mut Vec<u8>) -> Result<()> {
+        if !class.is_text() {
+            out.extend_from_slice(bytes);
+            return Ok(());
+        }
+        let text = self.0.decode_without_bom_handling_and_without_replacement(class.content(bytes)?);
+        text.map(|text| out.put_text(text.as_bytes())).ok_or_else(|| malformed(self.0))
+    }
+}
+
+fn malformed(encoding: &'static encoding_rs::Encoding) -> Error {
+    Error::value(format!("the text is not valid {}", encoding.name()))
+        .hint("name its character set with --encoding")
+}
+
+impl FromStr for Encoding {
+    type Err = Error;
+
+    fn from_str(label: &str) -> Result<Self> {
+        let encoding = encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).map(Self);
+        encoding.ok_or_else(|| {
+            Error::usage(format!("there is no character set '{label}'"))
+                .hint("try gbk, shift_jis, utf-16 or latin1")
+        })
+    }
+}
+
+impl Stage for Encoding {
+    fn run(&self, batch: &mut Batch) -> Result<()> {
+        batch.try_rewrite(|record, out| {
+            let start = out.len();
+            self.transcode(record.schema().key(), record.key(), out)?;
+            let key_length = out.len() - start;
+            self.transcode(record.schema().value(), record.value(), out).map(|()| key_length)
+        })
+    }
+}
+
+struct Decoded {
+    input: Input,
+    /// `None` once the input has ended.
+    decoder: Option<encoding_rs::Decoder>,
+    text: Cursor<Vec<u8>>,
+    /// Waits until the text before it is read.
+    failure: Option<Error>,
+}
+
+impl Read for Decoded {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.text.fill_buf()?.is_empty() {
+            let Some(decoder) = &mut self.decoder else {
+                return self.failure.take().map_or(Ok(0), |error| Err(error.into()));
+            };
+            let bytes = self.input.fill_buf()?;
+            let (is_last, mut text) = (bytes.is_empty(), vec![0; bytes.len() * 3 + 16]);
+            let (result, used, size) = decoder.decode_to_utf8_without_replacement(bytes, &mut text, is_last);
+            self.input.consume(used);
+            text.truncate(size);
+            self.text = Cursor::new(text);
+
+            if let DecoderResult::Malformed(bad, after) = result {
+                let offset = self.input.position().saturating_sub(u64::from(bad + after));
+                self.failure = Some(malformed(decoder.encoding()).at_offset(offset));
+            }
+            if is_last || self.failure.is_some() {
+                self.decoder = None;
+            }
+        }
+        self.text.read(buffer)
+    }
+}

@@ -1,0 +1,113 @@
+//! JSON into the typed model. The wanted type decides how a number is read, so no digit is lost on the way.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use seqfile_core::limits::{self, MAX_DEPTH};
+use seqfile_core::model::{Type, Value};
+use seqfile_core::{Error, Result};
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+/// Checks that `text` is one JSON document.
+pub(crate) fn parse(text: &str) -> Result<&RawValue> {
+    serde_json::from_str(text).map_err(invalid)
+}
+
+fn invalid(error: serde_json::Error) -> Error {
+    let message = error.to_string();
+    let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+    Error::corrupt(format!("invalid JSON at column {}: {cause}", error.column()))
+}
+
+/// Reads the plain text form of a value: JSON if the type is nested, and the bare value otherwise.
+pub(crate) fn read_plain<'a>(text: &'a str, data_type: &Type) -> Result<Value<'a>> {
+    if data_type.is_nested() { read(parse(text)?, data_type) } else { Value::parse(text, data_type) }
+}
+
+/// Reads what [`Value::write_json`] writes.
+pub(crate) fn read<'a>(document: &'a RawValue, data_type: &Type) -> Result<Value<'a>> {
+    let text = document.get();
+    let mismatch = || Error::value(format!("{text:.60} is not a valid {data_type}"));
+    let owned = |text: Cow<'a, str>, data_type: &Type| match text {
+        Cow::Borrowed(text) => read_plain(text, data_type),
+        Cow::Owned(text) => read_plain(&text, data_type).map(Value::into_owned),
+    };
+
+    Ok(match (data_type, text.as_bytes()[0]) {
+        (Type::Any, _) => Value::Json(compact(text)?),
+        (_, b'n') => Value::Null,
+        (Type::List(item), b'[') => {
+            let items: Vec<&RawValue> = serde_json::from_str(text).map_err(invalid)?;
+            Value::List(items.into_iter().map(|element| read(element, item)).collect::<Result<_>>()?)
+        }
+        (Type::Map(key, value), b'{') => {
+            let pair = |(name, member)| Ok((owned(name, key)?, read(member, value)?));
+            Value::Map(members(document)?.into_iter().map(pair).collect::<Result<_>>()?)
+        }
+        (Type::Row(fields), b'{') => {
+            let mut values = vec![Value::Null; fields.len()];
+            for (place, (name, member)) in members(document)?.into_iter().enumerate() {
+                // Members nearly always come in the fields' order.
+                let mut places = (place..fields.len()).chain(0..fields.len());
+                let index = places.find(|&index| fields[index].name() == name);
+                let index =
+                    index.ok_or_else(|| Error::value(format!("the SPEC has no field '{name:.60}'")))?;
+                values[index] =
+                    read(member, fields[index].data_type()).map_err(|error| error.context(&name))?;
+            }
+            Value::Row(fields.clone(), values)
+        }
+        (_, b'[' | b'{') => return Err(mismatch()),
+        (_, b'"') if !data_type.is_nested() => owned(string(text)?, data_type)?,
+        (Type::Bytes, _) => return Err(mismatch()),
+        _ => Value::parse(text, data_type)?,
+    })
+}
+
+/// The members of an object, in order.
+pub(crate) fn members(document: &RawValue) -> Result<Vec<(Cow<'_, str>, &RawValue)>> {
+    struct Members;
+
+    impl<'a> Visitor<'a> for Members {
+        type Value = Vec<(&'a RawValue, &'a RawValue)>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+            std::iter::from_fn(|| map.next_entry().transpose()).collect()
+        }
+    }
+
+    let members =
+        serde_json::Deserializer::from_str(document.get()).deserialize_map(Members).map_err(invalid)?;
+    members.into_iter().map(|(name, member)| Ok((string(name.get())?, member))).collect()
+}
+
+fn string(quoted: &str) -> Result<Cow<'_, str>> {
+    if quoted.contains('\\') {
+        serde_json::from_str(quoted).map_err(invalid)
+    } else {
+        Ok(quoted[1..quoted.len() - 1].into())
+    }
+}
+
+/// A valid document without the blanks between its tokens.
+fn compact(text: &str) -> Result<Cow<'_, str>> {
+    let (mut in_string, mut is_escaped, mut depth, mut deepest) = (false, false, 0, 0);
+    let mut compact = text.to_owned();
+    compact.retain(|character| {
+        match character {
+            _ if is_escaped => is_escaped = false,
+            '\\' => is_escaped = true,
+            '"' => in_string = !in_string,
+            '[' | '{' if !in_string => (depth, deepest) = (depth + 1, deepest.max(depth + 1)),
+            ']' | '}' if !in_string => depth -= 1,
+            _ => return in_string || !character.is_ascii_whitespace(),
+        }
+        true
+    });
+    if deepest > MAX_DEPTH { Err(limits::too_deep("the JSON")) } else { Ok(compact.into()) }
+}

@@ -1,0 +1,239 @@
+//! Finds the lines of a file or of a split, by the rules of Hadoop's `LineRecordReader`.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use memchr::memmem::Finder;
+use seqfile_core::storage::Input;
+use seqfile_core::stream::{BATCH_SIZE, Batch, Origin};
+use seqfile_core::{Error, Result, Schema, Split, limits};
+
+use super::bzip2::SplitBlocks;
+use super::{LineReader, decompressed};
+use crate::Encoding;
+
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+pub(super) struct Cutter {
+    input: Input,
+    delimiter: Option<Finder<'static>>,
+    /// Lines that start before this belong to an earlier split.
+    first: u64,
+    /// Where the split ends. In a bzip2 file that shows only once its blocks are decompressed.
+    end: Arc<AtomicU64>,
+    has_relative_offsets: bool,
+    skips_blank_lines: bool,
+    limit: usize,
+    /// The number of the next line, if it is known.
+    line: Option<u64>,
+    records: u64,
+    is_done: bool,
+}
+
+impl Cutter {
+    /// For Hadoop's formats, where every line is a record and bytes are only decoded on request.
+    pub fn undecoded(input: Input, options: &LineReader) -> Result<Self> {
+        let mut cutter = Self::new(input, options)?;
+        if cutter.first == 0 && options.encoding.is_none() && looks_like_utf16(&mut cutter.input)? {
+            log::warn!(
+                "{}: this looks like UTF-16, which will come out garbled; use --encoding utf-16",
+                cutter.name()
+            );
+        }
+        Ok(cutter)
+    }
+
+    /// For our own formats, where blank lines mean nothing and UTF-16 is known by its mark.
+    pub fn decoded(input: Input, options: &LineReader) -> Result<Self> {
+        let mut cutter = Self { skips_blank_lines: true, ..Self::new(input, options)? };
+        if let (0, Some(utf16)) = (cutter.first, Encoding::of_utf16_mark(&mut cutter.input)?) {
+            options.split.map_or(Ok(()), |_| Err(cannot_split_decoded(cutter.name())))?;
+            cutter.input = utf16.decode(cutter.input);
+        }
+        Ok(cutter)
+    }
+
+    fn new(input: Input, options: &LineReader) -> Result<Self> {
+        let delimiter = options.delimiter.as_deref();
+        if delimiter.is_some_and(<[u8]>::is_empty) {
+            return Err(Error::usage("the delimiter is empty"));
+        }
+        let covers_all =
+            |split: &Split| split.start() == 0 && input.size().is_some_and(|size| split.end() >= size);
+        let split = options.split.filter(|split| !covers_all(split));
+        if split.is_some() && options.encoding.is_some() {
+            return Err(cannot_split_decoded(input.name()));
+        }
+
+        // A record belongs to the split in which the delimiter before it begins.
+        let width = delimiter.map_or(1, <[u8]>::len) as u64;
+        let end = Arc::new(AtomicU64::new(u64::MAX));
+        let (input, first) = match (split, &options.codec) {
+            (None, codec) => (decompressed(input, codec.as_ref())?, 0),
+            (Some(split), None) => {
+                end.store(split.end(), Ordering::Relaxed);
+                let input = seek_into_step(input, split.start(), delimiter.unwrap_or(b"\n"))?;
+                (input, if split.start() == 0 { 0 } else { split.start().saturating_add(width) })
+            }
+            (Some(split), Some(codec))
+                if codec.class_name().ends_with("BZip2Codec") && !delimiter.is_some_and(can_overlap) =>
+            {
+                let (name, blocks) =
+                    (input.name().to_owned(), SplitBlocks::new(input, split, codec, end.clone())?);
+                let first = if blocks.starts_file() { 0 } else { width };
+                (Input::from_reader(name, blocks), first)
+            }
+            (Some(_), Some(codec)) => {
+                let error = Error::value(format!("this {codec} file cannot be split"))
+                    .hint("read it without --split");
+                return Err(error.in_file(input.name()));
+            }
+        };
+
+        Ok(Self {
+            input: match options.encoding {
+                Some(encoding) => encoding.decode(input),
+                None => input,
+            },
+            delimiter: delimiter.map(|delimiter| Finder::new(delimiter).into_owned()),
+            has_relative_offsets: first > 0 && options.codec.is_some(),
+            skips_blank_lines: false,
+            limit: options.max_record_size,
+            line: (first == 0).then_some(1),
+            records: 0,
+            is_done: false,
+            first,
+            end,
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        self.input.name()
+    }
+
+    pub fn has_relative_offsets(&self) -> bool {
+        self.has_relative_offsets
+    }
+
+    /// Fills `batch` with at least one line and gives the offset of the first, or gives `None` at the end.
+    ///
+    /// Each line's text is marked as the value. The key is all its bytes, so that offsets can be added up.
+    pub fn cut(&mut self, batch: &mut Batch, schema: &Arc<Schema>) -> Result<Option<u64>> {
+        while !self.is_done {
+            let offset = self.input.position();
+            let origin = Origin::new(self.name(), self.records);
+            batch.begin(
+                schema,
+                self.line.map_or(origin.clone().at_offset(offset), |line| origin.at_line(line)),
+            );
+
+            let first_offset = self.mark_lines(batch, offset).map_err(|error| match self.line {
+                Some(line) => error.in_file(self.name()).at_line(line),
+                None => error.in_file(self.name()).at_offset(offset),
+            })?;
+            if !batch.is_empty() {
+                self.records += batch.len() as u64;
+                return Ok(Some(first_offset));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Gives the offset of the first line that it marked.
+    fn mark_lines(&mut self, batch: &mut Batch, offset: u64) -> Result<u64> {
+        // A long line doubles the read each time, so searching it again stays linear.
+        let mut is_last = batch.fill(&mut self.input, BATCH_SIZE)? == 0;
+        while !is_last && self.find_end(batch.filled(), is_last).is_none() {
+            if batch.filled().len() > self.limit.saturating_add(self.width() + 1) {
+                return Err(limits::too_large("the line", self.limit));
+            }
+            let more = batch.filled().len().min(self.limit + self.width() + 2 - batch.filled().len());
+            is_last = batch.fill(&mut self.input, more)? == 0;
+        }
+
+        let last_start = self.end.load(Ordering::Relaxed).saturating_add(self.width() as u64 - 1);
+        let (mut start, mut lines, mut first_offset) = (0, 0, offset);
+        while let Some((length, size)) = self.find_end(&batch.filled()[start..], is_last) {
+            let (position, bytes) = (offset + start as u64, &batch.filled()[start..start + length]);
+            if position > last_start || length > self.limit && start > 0 {
+                break;
+            }
+            if length > self.limit {
+                return Err(limits::too_large("the line", self.limit));
+            }
+
+            let mark =
+                if position == 0 && bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
+            let is_blank =
+                self.skips_blank_lines && bytes[mark..].iter().all(|byte| matches!(byte, b' ' | b'\r'));
+            if position < self.first {
+                first_offset = position + size as u64;
+            } else if !is_blank && mark < size {
+                batch.mark(
+                    start..start + size,
+                    start + mark..start + length,
+                    if self.line.is_some() { lines } else { start },
+                );
+            }
+            (start, lines) = (start + size, lines + 1);
+        }
+
+        self.is_done = is_last && start == batch.filled().len() || offset + start as u64 > last_start;
+        self.line = self.line.map(|line| line + lines as u64);
+        batch.unfill(&mut self.input, start);
+        Ok(first_offset)
+    }
+
+    fn width(&self) -> usize {
+        self.delimiter.as_ref().map_or(1, |delimiter| delimiter.needle().len())
+    }
+
+    /// The length of the first line without and with its end, if `bytes` hold all of it.
+    #[inline]
+    fn find_end(&self, bytes: &[u8], is_last: bool) -> Option<(usize, usize)> {
+        let found = match &self.delimiter {
+            Some(delimiter) => delimiter.find(bytes).map(|at| (at, at + delimiter.needle().len())),
+            None => memchr::memchr2(b'\n', b'\r', bytes).and_then(|at| match bytes[at..] {
+                [b'\r', b'\n', ..] => Some((at, at + 2)),
+                [b'\r'] if !is_last => None,
+                _ => Some((at, at + 1)),
+            }),
+        };
+        found.or_else(|| (is_last && !bytes.is_empty()).then_some((bytes.len(), bytes.len())))
+    }
+}
+
+fn cannot_split_decoded(name: &str) -> Error {
+    Error::usage("a file in another character set cannot be read in splits").in_file(name)
+}
+
+/// Whether the delimiter's end can be the start of another, as in `||`.
+fn can_overlap(delimiter: &[u8]) -> bool {
+    (1..delimiter.len()).any(|shift| delimiter.starts_with(&delimiter[shift..]))
+}
+
+/// Moves to `start`, or far enough before it that a search finds the same delimiters as one from offset 0.
+fn seek_into_step(mut input: Input, start: u64, delimiter: &[u8]) -> Result<Input> {
+    let reach = delimiter.len() as u64 - 1;
+    let (mut position, mut step) = (start, 1);
+    while can_overlap(delimiter) && position > 0 {
+        if input.size().is_none() || position < reach {
+            position = 0;
+            break;
+        }
+        input.seek_to(position - reach)?;
+        if memchr::memmem::find(input.peek(2 * reach as usize)?, delimiter).is_none() {
+            break;
+        }
+        (position, step) = (position.saturating_sub(step), step * 2);
+    }
+    input.seek_to(position)?;
+    Ok(input)
+}
+
+fn looks_like_utf16(input: &mut Input) -> Result<bool> {
+    let has_mark = Encoding::of_utf16_mark(input)?.is_some();
+    let (pairs, _) = input.peek(256)?.as_chunks::<2>();
+    let zeros = |side: usize| pairs.iter().filter(|pair| pair[side] == 0 && pair[1 - side] != 0).count();
+    Ok(has_mark || zeros(0).abs_diff(zeros(1)) * 8 > pairs.len())
+}

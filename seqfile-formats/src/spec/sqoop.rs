@@ -1,0 +1,127 @@
+//! `sqoop(…)`: the record classes that Sqoop generates. Each column is a null flag and then its value.
+
+use jiff::tz::TimeZone;
+use seqfile_core::class::{DataInput, Serialization};
+use seqfile_core::model::{Decimal, Field, Fields, Timestamp, Type, Value};
+use seqfile_core::{Class, Error, Result};
+
+use super::Column;
+use crate::hive::writables::ANY_DECIMAL;
+
+const CHOICES: &str =
+    "int, bigint, real, double, boolean, varchar, varbinary, decimal(P,S), date, time, timestamp, clob, blob";
+
+pub(super) fn class(columns: &[Column<'_>], zone: TimeZone) -> Result<Class> {
+    let field = |Column { name, data_type }: &Column<'_>| {
+        Ok(Field::new(
+            name,
+            match data_type.name.as_str() {
+                "tinyint" | "smallint" | "mediumint" | "int" | "integer" => Type::Int32,
+                "bigint" | "long" => Type::Int64,
+                "real" => Type::Float32,
+                "float" | "double" => Type::Float64,
+                "boolean" | "bool" | "bit" => Type::Bool,
+                "char" | "character" | "varchar" | "varchar2" | "nchar" | "nvarchar" | "longvarchar"
+                | "text" | "string" | "clob" => Type::String,
+                "binary" | "varbinary" | "longvarbinary" | "bytes" | "blob" => Type::Bytes,
+                "decimal" | "numeric" | "number" => data_type.decimal(ANY_DECIMAL)?,
+                "date" => Type::Date,
+                "time" => Type::Time,
+                "timestamp" | "datetime" => Type::Timestamp,
+                _ => return Err(data_type.unknown(CHOICES)),
+            },
+        ))
+    };
+    let are_large =
+        columns.iter().map(|column| matches!(column.data_type.name.as_str(), "clob" | "blob")).collect();
+    Ok(Class::new(
+        "SqoopRecord",
+        Record { fields: columns.iter().map(field).collect::<Result<_>>()?, are_large, zone },
+    ))
+}
+
+struct Record {
+    fields: Fields,
+    /// For each field, whether it is a CLOB or BLOB.
+    are_large: Vec<bool>,
+    zone: TimeZone,
+}
+
+impl Record {
+    fn read_column<'a>(
+        &self,
+        data_type: &Type,
+        is_large: bool,
+        input: &mut DataInput<'a>,
+    ) -> Result<Value<'a>> {
+        match input.u8()? {
+            0 => {}
+            1 => return Ok(Value::Null),
+            other => {
+                return Err(Error::corrupt(format!(
+                    "its null flag is {other}, so an earlier type must be wrong"
+                )));
+            }
+        }
+        if is_large && input.bool()? {
+            let (_, file) = (input.text()?, input.text()?);
+            return Err(Error::value(format!(
+                "Sqoop stored this large object outside the file, in {file:.200}"
+            )));
+        }
+
+        Ok(match *data_type {
+            Type::Int32 => Value::Int(input.i32()?.into()),
+            Type::Int64 => Value::Int(input.i64()?),
+            Type::Float32 => Value::Float32(input.f32()?),
+            Type::Float64 => Value::Float64(input.f64()?),
+            Type::Bool => Value::Bool(input.bool()?),
+            Type::String => Value::String(input.text()?.into()),
+            Type::Bytes => Value::Bytes(input.bytes()?.into()),
+            Type::Date => Value::Date(self.local(input.i64()?)?.date()),
+            Type::Time => Value::Time(self.local(input.i64()?)?.time()),
+            Type::Decimal { precision, scale } => {
+                let stored_scale = input.i32()?;
+                let unscaled = if input.bool()? {
+                    input.i64()?.into()
+                } else {
+                    input.text()?.parse::<Decimal>()?.unscaled()
+                };
+                let number = Decimal::new(unscaled, stored_scale)?;
+                Value::Decimal(if *data_type == ANY_DECIMAL {
+                    number
+                } else {
+                    number.rescale(precision, scale)?
+                })
+            }
+            _ => {
+                let (millis, nanos) = (input.i64()?, input.i32()?);
+                let second = self.local(millis.saturating_sub(millis.rem_euclid(1000)))?;
+                Value::Timestamp(Timestamp::from_nanos(second.nanos() + i128::from(nanos))?)
+            }
+        })
+    }
+
+    /// What a clock in the zone showed at this moment.
+    fn local(&self, millis: i64) -> Result<Timestamp> {
+        // The zone's rules do not change out at the ends of jiff's range.
+        let clamped =
+            millis.clamp(jiff::Timestamp::MIN.as_millisecond(), jiff::Timestamp::MAX.as_second() * 1000);
+        let offset = self.zone.to_offset(jiff::Timestamp::from_millisecond(clamped).map_err(Error::value)?);
+        Timestamp::from_millis(millis.saturating_add(i64::from(offset.seconds()) * 1000))
+    }
+}
+
+impl Serialization for Record {
+    fn data_type(&self) -> Type {
+        Type::Row(self.fields.clone())
+    }
+
+    fn read<'a>(&self, input: &mut DataInput<'a>) -> Result<Value<'a>> {
+        let values = self.fields.iter().zip(&self.are_large).map(|(field, &is_large)| {
+            self.read_column(field.data_type(), is_large, input)
+                .map_err(|error| error.context(format_args!("field {}", field.name())))
+        });
+        Ok(Value::Row(self.fields.clone(), values.collect::<Result<_>>()?))
+    }
+}
