@@ -98,6 +98,17 @@ impl Storage for Local {
         }
     }
 
+    fn remove_all(&self, path: &Path) -> Result<()> {
+        match fs::symlink_metadata(path) {
+            Ok(metadata) if metadata.is_dir() => Ok(fs::remove_dir_all(path)?),
+            _ => self.remove(path),
+        }
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> Result<()> {
+        Ok(fs::rename(from, to)?)
+    }
+
     fn canonical(&self, path: &Path) -> PathBuf {
         fs::canonicalize(or_current(path)).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
             (Some(parent), Some(name)) => self.canonical(parent).join(name),

@@ -60,6 +60,22 @@ impl Location {
         self.storage.open(&self.path).map_err(|error| error.in_file(self))
     }
 
+    /// Deletes this file, or this folder with all that it holds, if it is there.
+    pub fn remove_all(&self) -> Result<()> {
+        self.existing_sidecar().map(|sidecar| sidecar.remove_all()).transpose()?;
+        self.storage.remove_all(&self.path).map_err(self.blame())
+    }
+
+    /// Moves this file and its sidecar to another place in the same storage, in place of any file there.
+    pub fn rename(&self, to: &Location) -> Result<()> {
+        // In this order no file is ever beside sums that are not its own.
+        to.existing_sidecar().map(|stale| stale.remove_all()).transpose()?;
+        self.storage.rename(&self.path, &to.path).map_err(self.blame())?;
+
+        let Some(sidecar) = self.existing_sidecar() else { return Ok(()) };
+        self.storage.rename(&sidecar.path, &sidecar_path(&to.path)).map_err(sidecar.blame())
+    }
+
     /// The byte ranges of this file that its sidecar, if it has one, shows to be damaged.
     pub(crate) fn checksum_mismatches(&self) -> Result<Vec<Range<u64>>> {
         let Some(sidecar) = self.existing_sidecar() else { return Ok(Vec::new()) };
@@ -113,5 +129,44 @@ impl fmt::Display for Location {
 impl fmt::Debug for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.path.fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{Read, Write};
+
+    use super::*;
+    use crate::storage::Destination;
+
+    fn write(location: &Location, content: &str, crc: bool) {
+        let mut output = Destination::from(location).crc(crc).file().unwrap();
+        output.write_all(content.as_bytes()).unwrap();
+        output.commit().unwrap();
+    }
+
+    fn names(folder: &Location) -> Vec<OsString> {
+        folder.list().unwrap().iter().map(|entry| entry.name().to_owned()).collect()
+    }
+
+    #[test]
+    fn a_sidecar_goes_where_its_file_goes() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = Location::from(scratch.path());
+        let [summed, plain, target] = ["summed", "plain", "target"].map(|name| folder.join(name));
+        write(&summed, "first", true);
+        write(&plain, "second", false);
+
+        summed.rename(&target).unwrap();
+        assert_eq!(names(&folder), [".target.crc", "plain", "target"]);
+
+        plain.rename(&target).unwrap();
+        let mut content = String::new();
+        target.open().unwrap().read_to_string(&mut content).unwrap();
+        assert_eq!((names(&folder), content), (vec!["target".into()], "second".into()));
+
+        folder.remove_all().unwrap();
+        folder.remove_all().unwrap();
+        assert!(folder.stat().unwrap().is_none());
     }
 }

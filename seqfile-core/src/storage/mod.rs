@@ -54,6 +54,16 @@ pub trait Storage: Send + Sync + 'static {
         Err(Error::unsupported("files cannot be deleted here"))
     }
 
+    /// Deletes a file, or a folder with all that it holds, if it is there. Links are not followed.
+    fn remove_all(&self, _path: &Path) -> Result<()> {
+        Err(Error::unsupported("files cannot be deleted here"))
+    }
+
+    /// Moves a file within the storage, in place of any other file. The folder of `to` must exist.
+    fn rename(&self, _from: &Path, _to: &Path) -> Result<()> {
+        Err(Error::unsupported("files cannot be moved here"))
+    }
+
     /// One spelling for all the paths that lead to the same place.
     fn canonical(&self, path: &Path) -> PathBuf {
         path.to_owned()

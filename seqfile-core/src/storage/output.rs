@@ -127,6 +127,7 @@ fn find_foreign_file(folder: &Location) -> Result<Option<Location>> {
     for entry in &entries {
         let place = folder.join(entry.name());
         let foreign = match entry.kind() {
+            EntryKind::Folder if entry.name().as_encoded_bytes().starts_with(b"_temporary") => None,
             EntryKind::Folder if !entry.is_link() => find_foreign_file(&place)?,
             _ => (!is_from_job(entry)).then_some(place),
         };
