@@ -1,1 +1,131 @@
-//! Sort, merge and composite join in Hadoop's key order.
+//! Sort, merge and composite join, in Hadoop's order for the key class, over sources that the caller opens.
+//!
+//! ```
+//! use seqfile_core::{Reader, storage::Location, stream::Records};
+//! use seqfile_join::{Expression, Operation, Sorter};
+//!
+//! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../testdata/words.seq");
+//! # let (left, right) = (path, path);
+//! let sorter = Sorter::new().memory(64 << 20);
+//! let sorted = |path| sorter.sort(Reader::builder().source(Location::from(path).open()?)?);
+//! let tables = vec![Expression::Table(sorted(left)?), Expression::Table(sorted(right)?)];
+//!
+//! let mut joined = Records::new(sorter.join_sources(Expression::Join(Operation::Inner, tables))?);
+//! while let Some(record) = joined.read()? {
+//!     println!("{:?}", record.decode()?);
+//! }
+//! # Ok::<(), seqfile_core::Error>(())
+//! ```
+//!
+//! What does not fit in memory goes to temporary files that have no name, so none outlives the process.
+
+mod cursor;
+mod join;
+mod merge;
+mod run;
+mod sort;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use seqfile_core::class::Order;
+use seqfile_core::stream::Source;
+use seqfile_core::{Result, Schema};
+
+pub use join::{Expression, Operation, Table, TableFormat};
+
+use cursor::CursorSource;
+use run::Scratch;
+
+/// The files of one dataset, which are opened only when their turn comes.
+pub trait Parts: Send + 'static {
+    /// What the records are, unless all parts are files of no bytes.
+    fn schema(&self) -> Option<&Arc<Schema>>;
+
+    /// How many parts there are.
+    fn count(&self) -> usize;
+
+    /// The path or URL of a part, for messages.
+    fn name(&self, index: usize) -> String;
+
+    /// Opens a part. A join of several parts may open each twice.
+    fn open(&mut self, index: usize) -> Result<Box<dyn Source>>;
+}
+
+/// The options for sorting, merging and joining. Each gives a source that does its work as it is read.
+#[derive(Clone)]
+pub struct Sorter {
+    memory: usize,
+    temp_dir: Option<PathBuf>,
+    order: Option<Order>,
+}
+
+impl Sorter {
+    /// Uses 512 MiB, the system's folder for temporary files, and the order of the key class.
+    pub fn new() -> Self {
+        Self { memory: 512 << 20, temp_dir: None, order: None }
+    }
+
+    /// How many bytes of records a sort holds before it spills them.
+    pub fn memory(self, memory: usize) -> Self {
+        Self { memory, ..self }
+    }
+
+    /// Where to spill.
+    pub fn temp_dir(self, temp_dir: impl Into<Option<PathBuf>>) -> Self {
+        Self { temp_dir: temp_dir.into(), ..self }
+    }
+
+    /// An order in place of the key class's own.
+    pub fn order(self, order: impl Into<Option<Order>>) -> Self {
+        Self { order: order.into(), ..self }
+    }
+
+    /// The records of `source` by key. Equal keys keep their order.
+    pub fn sort(&self, source: impl Source + 'static) -> Result<Box<dyn Source>> {
+        let (schema, order) = (without_partition(source.schema()), self.order_of(source.schema())?);
+        let (memory, scratch) = (self.memory, self.scratch());
+        Ok(CursorSource::lazy(schema, move || sort::sort(source, order, memory, scratch)))
+    }
+
+    /// The records of sorted parts by key, with ties going to the earlier part. Unsorted input is an error.
+    pub fn merge(&self, parts: impl Parts) -> Result<Box<dyn Source>> {
+        let schema = parts.schema().map_or_else(|| Schema::of::<(), ()>(), |schema| without_partition(schema));
+        let (order, scratch) = (self.order_of(&schema)?, self.scratch());
+        Ok(CursorSource::lazy(schema, move || merge::merge_parts(parts, order, scratch)))
+    }
+
+    /// CompositeInputFormat: joins the first parts of all tables, then the second parts, and so on.
+    ///
+    /// Unsorted input is an error, and so is a key that tables have in parts of different numbers.
+    pub fn join(&self, expression: Expression<impl Parts>) -> Result<Box<dyn Source>> {
+        join::join(expression, self.clone())
+    }
+
+    /// Like [`join`](Self::join) for tables that are each one sorted source.
+    pub fn join_sources(&self, expression: Expression<Box<dyn Source>>) -> Result<Box<dyn Source>> {
+        self.join(expression.try_map(&mut |source| Ok(join::OnePart::new(source)))?)
+    }
+
+    fn order_of(&self, schema: &Schema) -> Result<Order> {
+        self.order.as_ref().map_or_else(|| schema.key().order(), Ok).cloned()
+    }
+
+    fn scratch(&self) -> Scratch {
+        Scratch::new(self.temp_dir.clone().unwrap_or_else(std::env::temp_dir))
+    }
+}
+
+impl Default for Sorter {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Partition values belong to a file, so they do not survive a mix of files.
+fn without_partition(schema: &Schema) -> Schema {
+    if let [(name, _), ..] = schema.partition() {
+        log::warn!("partition columns such as {name} are left out of the result; convert to keep them first");
+    }
+    schema.clone().with_partition(Vec::new())
+}

@@ -89,6 +89,11 @@ impl Origin {
         Self { name: Some(name.into()), place: Place::Unknown, first_record }
     }
 
+    /// Records that come from no one input, such as those of a join, with `first_record` others before them.
+    pub fn unnamed(first_record: u64) -> Self {
+        Self { first_record, ..Self::default() }
+    }
+
     /// Says that the batch starts at this byte offset.
     pub fn at_offset(self, offset: u64) -> Self {
         Self { place: Place::Offset(offset), ..self }

@@ -1,0 +1,48 @@
+//! Java's regular expressions, rewritten so that Rust's engines give them the same meaning.
+
+mod chars;
+mod sets;
+mod translate;
+
+use seqfile_core::{Error, ErrorKind, Result};
+
+/// A compiled `java.util.regex.Pattern`.
+#[derive(Clone)]
+pub enum Pattern {
+    /// Runs in linear time.
+    Plain(regex::bytes::Regex),
+    /// Has look-around, back references or atomic groups.
+    Backtracking(fancy_regex::Regex),
+}
+
+impl Pattern {
+    /// A pattern for `Matcher.matches`.
+    pub fn whole(pattern: &str) -> Result<Self> {
+        Self::compile(pattern, true)
+    }
+
+    /// A pattern for `Matcher.find`.
+    pub fn anywhere(pattern: &str) -> Result<Self> {
+        Self::compile(pattern, false)
+    }
+
+    fn compile(pattern: &str, is_whole: bool) -> Result<Self> {
+        let compile = || {
+            let rust = translate::translate(pattern, is_whole)?;
+            match regex::bytes::Regex::new(&rust) {
+                Ok(regex) => Ok(Self::Plain(regex)),
+                Err(_) => fancy_regex::Regex::new(&rust).map(Self::Backtracking).map_err(Error::usage),
+            }
+        };
+        compile().map_err(|error| error.context(format_args!("cannot use the regex '{pattern:.200}'")))
+    }
+
+    pub fn is_match(&self, text: &[u8]) -> Result<bool> {
+        match self {
+            Self::Plain(regex) => Ok(regex.is_match(text)),
+            Self::Backtracking(regex) => regex.is_match(&*String::from_utf8_lossy(text)).map_err(|_| {
+                Error::new(ErrorKind::Limit, "the regex backtracks too much on this record").hint("simplify it")
+            }),
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! CompositeInputFormat: a tree of joins, run on one part of each table after another.
+
+mod expression;
+mod pairing;
+mod product;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use seqfile_core::class::{Order, TupleClass};
+use seqfile_core::stream::Source;
+use seqfile_core::{Class, Error, ErrorKind, Result, Schema};
+
+pub use expression::{Expression, Operation, Table, TableFormat};
+
+use crate::cursor::{Cursor, CursorSource, Sorted};
+use crate::run::Run;
+use crate::{Parts, Sorter, without_partition};
+use product::Product;
+
+pub fn join<P: Parts>(expression: Expression<P>, sorter: Sorter) -> Result<Box<dyn Source>> {
+    let mut tables = Vec::new();
+    let tree = expression.try_map(&mut |table| {
+        tables.push(table);
+        Ok(tables.len() - 1)
+    })?;
+    check_part_counts(&tables)?;
+
+    let schema = result_schema(&tree, &tables)?.map_or_else(Schema::of::<(), ()>, |(schema, _)| schema);
+    let (order, key_class) = (sorter.order_of(&schema)?, schema.key().clone());
+    let (current, has_strays) = (Box::new(Run::default()), Arc::default());
+    let join = Join { tree, tables, sorter, order, key_class, next_part: 0, current, has_strays };
+    Ok(CursorSource::lazy(schema, || Ok(join)))
+}
+
+fn check_part_counts(tables: &[impl Parts]) -> Result<()> {
+    let first = tables.first().ok_or_else(|| Error::usage("there is nothing to join"))?;
+    let Some(other) = tables.iter().find(|table| table.count() != first.count()) else { return Ok(()) };
+
+    let describe = |table: &dyn Parts| match table.count() {
+        0 => "another has none".to_owned(),
+        count => format!("the one with {} has {count}", table.name(0)),
+    };
+    let cause = format!("sources must have the same number of parts, but {} and {}", describe(first), describe(other));
+    Err(Error::new(ErrorKind::Mismatch, cause).hint("rewrite each with `seqtool sort --parts N`"))
+}
+
+/// What `tree` yields, if any of its tables tells, and the name of the first that does.
+fn result_schema(tree: &Expression<usize>, tables: &[impl Parts]) -> Result<Option<(Schema, String)>> {
+    let (operation, children) = match tree {
+        Expression::Table(index) => {
+            let table = &tables[*index];
+            return Ok(table.schema().map(|schema| (without_partition(schema), table.name(0))));
+        }
+        Expression::Join(operation, children) => (*operation, children),
+    };
+
+    let children = children.iter().map(|child| result_schema(child, tables)).collect::<Result<Vec<_>>>()?;
+    let Some((first, first_name)) = children.iter().flatten().next().cloned() else { return Ok(None) };
+    for (child, name) in children.iter().flatten() {
+        let values = if operation == Operation::Override { first.value() } else { child.value() };
+        first.clone().with_value(values.clone()).check_matches(child).map_err(|error| error.in_file(name))?;
+    }
+    if operation == Operation::Override {
+        return Ok(Some((first, first_name)));
+    }
+
+    let slot = |child: &Option<(Schema, String)>| child.as_ref().map_or_else(|| Class::named("NullWritable"), |(schema, _)| schema.value().clone());
+    let tuples = Schema::new(first.key().clone(), TupleClass::of(children.iter().map(slot).collect()));
+    Ok(Some((tuples.with_compression(first.compression().cloned().unwrap_or_default()), first_name)))
+}
+
+struct Join<P> {
+    tree: Expression<usize>,
+    tables: Vec<P>,
+    sorter: Sorter,
+    order: Order,
+    key_class: Class,
+    next_part: usize,
+    current: Box<dyn Cursor>,
+    has_strays: Arc<AtomicBool>,
+}
+
+impl<P: Parts> Join<P> {
+    fn open_next_part(&mut self, tree: &Expression<usize>) -> Result<Box<dyn Cursor>> {
+        match tree {
+            Expression::Table(index) => {
+                let table = &mut self.tables[*index];
+                let Some(schema) = table.schema().cloned() else { return Ok(Box::new(Run::default())) };
+                let place = (self.next_part, table.count());
+                let source = pairing::watch(table.open(self.next_part)?, self.order.clone(), place, self.has_strays.clone());
+                Ok(Box::new(Sorted::new(source, schema, self.order.clone())))
+            }
+            Expression::Join(operation, children) => {
+                let children = children.iter().map(|child| self.open_next_part(child)).collect::<Result<_>>()?;
+                Ok(Box::new(Product::new(*operation, children, self.order.clone(), &self.sorter.scratch())))
+            }
+        }
+    }
+}
+
+impl<P: Parts> Cursor for Join<P> {
+    #[inline]
+    fn advance(&mut self) -> Result<bool> {
+        while !self.current.advance()? {
+            if self.next_part == self.tables[0].count() {
+                if self.has_strays.load(Relaxed) {
+                    pairing::check(std::mem::take(&mut self.tables), &self.key_class, &self.order, self.sorter.scratch())?;
+                }
+                return Ok(false);
+            }
+            self.current = self.open_next_part(&self.tree.clone())?;
+            self.next_part += 1;
+        }
+        Ok(true)
+    }
+
+    #[inline]
+    fn record(&self) -> (&[u8], &[u8]) {
+        self.current.record()
+    }
+}
+
+/// A table that is one source.
+pub struct OnePart {
+    schema: Arc<Schema>,
+    source: Option<Box<dyn Source>>,
+}
+
+impl OnePart {
+    pub fn new(source: Box<dyn Source>) -> Self {
+        Self { schema: source.schema().clone(), source: Some(source) }
+    }
+}
+
+impl Parts for OnePart {
+    fn schema(&self) -> Option<&Arc<Schema>> {
+        Some(&self.schema)
+    }
+
+    fn count(&self) -> usize {
+        1
+    }
+
+    fn name(&self, _: usize) -> String {
+        "a source".into()
+    }
+
+    fn open(&mut self, _: usize) -> Result<Box<dyn Source>> {
+        Ok(self.source.take().expect("a join of single parts opens each once"))
+    }
+}

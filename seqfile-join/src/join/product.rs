@@ -1,0 +1,130 @@
+//! One join: for each key, the product of the values that its sources have.
+
+use seqfile_core::Result;
+use seqfile_core::class::{Order, Rank, TupleClass};
+
+use super::Operation;
+use crate::cursor::{Cursor, compare};
+use crate::run::{Run, Scratch};
+
+/// How many bytes of one key's values a source may hold before they spill.
+const MAX_GROUP_SIZE: usize = 4 << 20;
+
+pub struct Product {
+    operation: Operation,
+    order: Order,
+    sides: Vec<Side>,
+    is_started: bool,
+    key: Vec<u8>,
+    value: Vec<u8>,
+}
+
+struct Side {
+    cursor: Box<dyn Cursor>,
+    /// The rank of the cursor's key, until it ends.
+    rank: Option<Rank>,
+    /// Whether it has values for the current key, which are then in `group`.
+    is_present: bool,
+    group: Run,
+    scratch: Scratch,
+}
+
+impl Side {
+    #[inline]
+    fn step(&mut self, order: &Order) -> Result<()> {
+        self.rank = self.cursor.advance()?.then(|| order.rank(self.cursor.record().0));
+        Ok(())
+    }
+
+    #[inline]
+    fn stands_on(&self, order: &Order, rank: Rank, key: &[u8]) -> bool {
+        self.rank.is_some_and(|own| compare(order, (own, rank), || (self.cursor.record().0, key)).is_eq())
+    }
+
+    /// Moves past the key that it stands on, and keeps the values if it is present.
+    fn take_group(&mut self, order: &Order, rank: Rank, key: &[u8]) -> Result<()> {
+        self.group.clear()?;
+        while self.stands_on(order, rank, key) {
+            if self.is_present {
+                self.group.push(&[], self.cursor.record().1);
+            }
+            if self.group.memory() > MAX_GROUP_SIZE {
+                self.group.spill(&self.scratch)?;
+            }
+            self.step(order)?;
+        }
+        self.restart_group()
+    }
+
+    #[inline]
+    fn restart_group(&mut self) -> Result<()> {
+        self.group.rewind()?;
+        self.group.advance().map(drop)
+    }
+}
+
+impl Product {
+    pub fn new(operation: Operation, cursors: Vec<Box<dyn Cursor>>, order: Order, scratch: &Scratch) -> Self {
+        let side = |cursor| Side { cursor, rank: None, is_present: false, group: Run::default(), scratch: scratch.fresh() };
+        let sides = cursors.into_iter().map(side).collect();
+        Self { operation, order, sides, is_started: false, key: Vec::new(), value: Vec::new() }
+    }
+
+    /// Moves to the next combination of this key's values, with the last source changing fastest.
+    fn next_combination(&mut self) -> Result<bool> {
+        for side in self.sides.iter_mut().rev().filter(|side| side.is_present) {
+            if side.group.advance()? {
+                return Ok(true);
+            }
+            side.restart_group()?;
+        }
+        Ok(false)
+    }
+
+    /// Moves to the next key that gives a result. Sources are read to their ends, lest disorder hide a match.
+    fn next_key(&mut self) -> Result<bool> {
+        loop {
+            let heads = self.sides.iter().filter_map(|side| Some((side.rank?, &side.cursor)));
+            let least = heads.min_by(|left, right| compare(&self.order, (left.0, right.0), || (left.1.record().0, right.1.record().0)));
+            let Some((rank, cursor)) = least else { return Ok(false) };
+            cursor.record().0.clone_into(&mut self.key);
+
+            let (order, key) = (&self.order, &self.key[..]);
+            let is_match = self.operation != Operation::Inner || self.sides.iter().all(|side| side.stands_on(order, rank, key));
+            let mut wants_more = is_match;
+            for side in self.sides.iter_mut().rev() {
+                side.is_present = wants_more && side.stands_on(order, rank, key);
+                wants_more &= !(side.is_present && self.operation == Operation::Override);
+                side.take_group(order, rank, key)?;
+            }
+            if is_match {
+                return Ok(true);
+            }
+        }
+    }
+}
+
+impl Cursor for Product {
+    fn advance(&mut self) -> Result<bool> {
+        if !std::mem::replace(&mut self.is_started, true) {
+            self.sides.iter_mut().try_for_each(|side| side.step(&self.order))?;
+        }
+        if !self.next_combination()? && !self.next_key()? {
+            return Ok(false);
+        }
+
+        self.value.clear();
+        for side in &self.sides {
+            let value = side.is_present.then(|| side.group.record().1);
+            match self.operation {
+                Operation::Override => self.value.extend_from_slice(value.unwrap_or_default()),
+                _ => TupleClass::put_slot(&mut self.value, value),
+            }
+        }
+        Ok(true)
+    }
+
+    fn record(&self) -> (&[u8], &[u8]) {
+        (&self.key, &self.value)
+    }
+}

@@ -1,0 +1,119 @@
+//! Merging sorted cursors.
+
+use seqfile_core::Result;
+use seqfile_core::class::{Order, Rank};
+
+use crate::Parts;
+use crate::cursor::{Cursor, Sorted, compare};
+use crate::run::{Run, Scratch};
+
+/// How many inputs are open at once. Each holds a block or two in memory.
+const MAX_OPEN_PARTS: usize = 16;
+/// How many spilled runs are merged at once. Each holds a window in memory.
+const MAX_OPEN_RUNS: usize = 128;
+
+/// The records of several cursors in key order, with ties going to the earlier cursor: a tree of losers.
+pub struct Merge<C> {
+    cursors: Vec<C>,
+    order: Order,
+    /// The rank of each cursor's key, until it ends.
+    ranks: Vec<Option<Rank>>,
+    /// The cursor that lost at each inner node, and at index 0 the winner. Empty before the start.
+    losers: Vec<usize>,
+}
+
+impl<C: Cursor> Merge<C> {
+    pub fn new(cursors: Vec<C>, order: Order) -> Self {
+        Self { ranks: vec![None; cursors.len()], losers: Vec::new(), cursors, order }
+    }
+
+    #[inline(always)]
+    fn step(&mut self, index: usize) -> Result<()> {
+        let cursor = &mut self.cursors[index];
+        self.ranks[index] = cursor.advance()?.then(|| self.order.rank(cursor.record().0));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn beats(&self, left: usize, right: usize) -> bool {
+        let (Some(left_rank), Some(right_rank)) = (self.ranks[left], self.ranks[right]) else {
+            return self.ranks[left].is_some();
+        };
+        let keys = || (self.cursors[left].record().0, self.cursors[right].record().0);
+        compare(&self.order, (left_rank, right_rank), keys).then(left.cmp(&right)).is_lt()
+    }
+
+    /// Plays the first round under `node`, and gives its winner.
+    fn play(&mut self, node: usize) -> usize {
+        if let Some(cursor) = node.checked_sub(self.cursors.len()) {
+            return cursor;
+        }
+        let (left, right) = (self.play(2 * node), self.play(2 * node + 1));
+        let (winner, loser) = if self.beats(left, right) { (left, right) } else { (right, left) };
+        self.losers[node] = loser;
+        winner
+    }
+
+    #[cold]
+    fn start(&mut self) -> Result<bool> {
+        if self.cursors.is_empty() {
+            return Ok(false);
+        }
+        (0..self.cursors.len()).try_for_each(|index| self.step(index))?;
+        self.losers = vec![0; self.cursors.len()];
+        self.losers[0] = self.play(1);
+        Ok(self.ranks[self.losers[0]].is_some())
+    }
+}
+
+impl<C: Cursor> Cursor for Merge<C> {
+    #[inline]
+    fn advance(&mut self) -> Result<bool> {
+        let Some(&(mut winner)) = self.losers.first() else { return self.start() };
+        self.step(winner)?;
+
+        let mut node = (self.cursors.len() + winner) / 2;
+        while node > 0 {
+            let rival = self.losers[node];
+            (winner, self.losers[node]) = std::hint::select_unpredictable(self.beats(rival, winner), (rival, winner), (winner, rival));
+            node /= 2;
+        }
+        self.losers[0] = winner;
+        Ok(self.ranks[winner].is_some())
+    }
+
+    #[inline]
+    fn record(&self) -> (&[u8], &[u8]) {
+        self.cursors[self.losers[0]].record()
+    }
+}
+
+/// Merges spilled runs in passes, until few enough are left to merge at once.
+pub fn reduce(mut runs: Vec<Run>, order: &Order, scratch: &Scratch) -> Result<Vec<Run>> {
+    while runs.len() > MAX_OPEN_RUNS {
+        let (scratch, mut left) = (scratch.fresh(), std::mem::take(&mut runs).into_iter());
+        while left.len() > 0 {
+            let group = left.by_ref().take(MAX_OPEN_RUNS).collect();
+            runs.push(Run::spill_all(Merge::new(group, order.clone()), &scratch)?);
+        }
+    }
+    Ok(runs)
+}
+
+/// Merges any number of parts, through the scratch file if they are too many to hold open.
+pub fn merge_parts(mut parts: impl Parts, order: Order, scratch: Scratch) -> Result<Box<dyn Cursor>> {
+    let (count, schema) = (parts.count(), parts.schema().cloned());
+    let Some(schema) = schema else { return Ok(Box::new(Run::default())) };
+    let mut merge_from = |first: usize| {
+        let open = |index| Ok(Sorted::new(parts.open(index)?, schema.clone(), order.clone()));
+        let cursors = (first..count).take(MAX_OPEN_PARTS).map(open).collect::<Result<_>>();
+        cursors.map(|cursors| Merge::new(cursors, order.clone()))
+    };
+    if count <= MAX_OPEN_PARTS {
+        return Ok(Box::new(merge_from(0)?));
+    }
+
+    let runs = (0..count).step_by(MAX_OPEN_PARTS).map(|first| Run::spill_all(merge_from(first)?, &scratch));
+    let runs = reduce(runs.collect::<Result<_>>()?, &order, &scratch)?;
+    Ok(Box::new(Merge::new(runs, order)))
+}
