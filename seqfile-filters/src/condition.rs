@@ -43,7 +43,8 @@ impl Condition {
             }
             Self::KeyHash(frequency) => {
                 // HBase's class is stored as a BytesWritable, but to Java it is none.
-                let hashed = if keys.name().ends_with(".ImmutableBytesWritable") { to_string } else { content };
+                let hashed =
+                    if keys.name().ends_with(".ImmutableBytesWritable") { to_string } else { content };
                 Box::new(move |record, _| {
                     let digest = Md5::digest(hashed(keys, record.key(), &mut text)?);
                     let hash = digest.first_chunk().map_or(0, |start| i64::from_be_bytes(*start));
@@ -55,7 +56,8 @@ impl Condition {
             }
             Self::KeyFrom(bound) | Self::KeyBelow(bound) => {
                 let (order, keeps_below) = (keys.order()?, matches!(self, Self::KeyBelow(_)));
-                keys.encode_text(bound, &mut text).map_err(|error| Error::usage(error.context("the key bound")))?;
+                keys.encode_text(bound, &mut text)
+                    .map_err(|error| Error::usage(error.context("the key bound")))?;
                 Box::new(move |record, _| {
                     keys.check(record.key())?;
                     Ok(order.compare(record.key(), &text).is_lt() == keeps_below)

@@ -28,7 +28,11 @@ impl Cursor for Box<dyn Cursor> {
 
 /// Compares two keys by their ranks, and looks at the keys themselves only if it must.
 #[inline(always)]
-pub fn compare<'a>(order: &Order, ranks: (Rank, Rank), keys: impl FnOnce() -> (&'a [u8], &'a [u8])) -> Ordering {
+pub fn compare<'a>(
+    order: &Order,
+    ranks: (Rank, Rank),
+    keys: impl FnOnce() -> (&'a [u8], &'a [u8]),
+) -> Ordering {
     match ranks.0.cmp(&ranks.1) {
         Ordering::Equal if !ranks.0.is_whole_key() => {
             let (left, right) = keys();

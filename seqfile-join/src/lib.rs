@@ -40,16 +40,16 @@ use run::Scratch;
 /// The files of one dataset, which are opened only when their turn comes.
 pub trait Parts: Send + 'static {
     /// What the records are, unless all parts are files of no bytes.
-    fn schema(&self) -> Option<&Arc<Schema>>;
+    fn part_schema(&self) -> Option<&Arc<Schema>>;
 
     /// How many parts there are.
-    fn count(&self) -> usize;
+    fn part_count(&self) -> usize;
 
     /// The path or URL of a part, for messages.
-    fn name(&self, index: usize) -> String;
+    fn part_name(&self, index: usize) -> String;
 
-    /// Opens a part. A join of several parts may open each twice.
-    fn open(&mut self, index: usize) -> Result<Box<dyn Source>>;
+    /// Opens a part, unless it is known to have no records. A join of several parts may open each twice.
+    fn open_part(&mut self, index: usize) -> Result<Option<Box<dyn Source>>>;
 }
 
 /// The options for sorting, merging and joining. Each gives a source that does its work as it is read.
@@ -90,7 +90,8 @@ impl Sorter {
 
     /// The records of sorted parts by key, with ties going to the earlier part. Unsorted input is an error.
     pub fn merge(&self, parts: impl Parts) -> Result<Box<dyn Source>> {
-        let schema = parts.schema().map_or_else(|| Schema::of::<(), ()>(), |schema| without_partition(schema));
+        let schema =
+            parts.part_schema().map_or_else(|| Schema::of::<(), ()>(), |schema| without_partition(schema));
         let (order, scratch) = (self.order_of(&schema)?, self.scratch());
         Ok(CursorSource::lazy(schema, move || merge::merge_parts(parts, order, scratch)))
     }

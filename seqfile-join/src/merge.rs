@@ -75,7 +75,8 @@ impl<C: Cursor> Cursor for Merge<C> {
         let mut node = (self.cursors.len() + winner) / 2;
         while node > 0 {
             let rival = self.losers[node];
-            (winner, self.losers[node]) = std::hint::select_unpredictable(self.beats(rival, winner), (rival, winner), (winner, rival));
+            (winner, self.losers[node]) =
+                std::hint::select_unpredictable(self.beats(rival, winner), (rival, winner), (winner, rival));
             node /= 2;
         }
         self.losers[0] = winner;
@@ -102,11 +103,13 @@ pub fn reduce(mut runs: Vec<Run>, order: &Order, scratch: &Scratch) -> Result<Ve
 
 /// Merges any number of parts, through the scratch file if they are too many to hold open.
 pub fn merge_parts(mut parts: impl Parts, order: Order, scratch: Scratch) -> Result<Box<dyn Cursor>> {
-    let (count, schema) = (parts.count(), parts.schema().cloned());
+    let (count, schema) = (parts.part_count(), parts.part_schema().cloned());
     let Some(schema) = schema else { return Ok(Box::new(Run::default())) };
     let mut merge_from = |first: usize| {
-        let open = |index| Ok(Sorted::new(parts.open(index)?, schema.clone(), order.clone()));
-        let cursors = (first..count).take(MAX_OPEN_PARTS).map(open).collect::<Result<_>>();
+        let sources =
+            (first..count).take(MAX_OPEN_PARTS).filter_map(|index| parts.open_part(index).transpose());
+        let cursors = sources.map(|source| Ok(Sorted::new(source?, schema.clone(), order.clone())));
+        let cursors = cursors.collect::<Result<_>>();
         cursors.map(|cursors| Merge::new(cursors, order.clone()))
     };
     if count <= MAX_OPEN_PARTS {

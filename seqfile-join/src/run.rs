@@ -129,7 +129,9 @@ impl Run {
 
     /// Reads on until `wanted` bytes follow the current record, or gives `false` at the end.
     fn refill(&mut self, wanted: usize) -> Result<bool> {
-        let Some(Spilled { scratch, all, position: Some(position) }) = &mut self.spilled else { return Ok(false) };
+        let Some(Spilled { scratch, all, position: Some(position) }) = &mut self.spilled else {
+            return Ok(false);
+        };
         self.buffer.drain(..std::mem::take(&mut self.value_end));
 
         let (held, count) = (self.buffer.len(), (all.end - *position).min(wanted.max(WINDOW_SIZE) as u64));
@@ -148,7 +150,8 @@ impl Cursor for Run {
     #[inline]
     fn advance(&mut self) -> Result<bool> {
         loop {
-            let lengths = self.buffer[self.value_end..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+            let lengths =
+                self.buffer[self.value_end..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
             let key_start = self.value_end + LENGTHS_SIZE;
             let key_end = key_start + lengths as u32 as usize;
             let value_end = key_end + (lengths >> 32) as usize;

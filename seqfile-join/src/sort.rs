@@ -1,8 +1,8 @@
 //! The external sort. Workers sort chunks that fit in a cache into runs, which are then merged.
 
+use seqfile_core::Result;
 use seqfile_core::class::{Order, Rank};
 use seqfile_core::stream::{Ordered, Pipeline, Source};
-use seqfile_core::Result;
 
 use crate::cursor::{compare, with_checked_keys};
 use crate::merge::{Merge, reduce};
@@ -48,7 +48,8 @@ impl Chunk {
         let key = |entry: &Entry| &self.bytes[entry.start as usize..entry.key_end as usize];
         self.entries.iter_mut().for_each(|entry| entry.rank = order.rank(key(entry)));
         self.entries.sort_unstable_by(|left, right| {
-            compare(order, (left.rank, right.rank), || (key(left), key(right))).then(left.index.cmp(&right.index))
+            compare(order, (left.rank, right.rank), || (key(left), key(right)))
+                .then(left.index.cmp(&right.index))
         });
 
         let mut run = Run::with_capacity(self.entries.len(), self.bytes.len());
@@ -106,7 +107,15 @@ impl Runs {
 pub fn sort(source: impl Source, order: Order, memory: usize, scratch: Scratch) -> Result<Merge<Run>> {
     let memory = memory.max(MIN_MEMORY);
     let chunk_size = MAX_CHUNK_SIZE.min(memory / 2);
-    let mut runs = Runs { order, memory, scratch, spilled: Vec::new(), held: Vec::new(), held_size: 0, sorting: Ordered::new() };
+    let mut runs = Runs {
+        order,
+        memory,
+        scratch,
+        spilled: Vec::new(),
+        held: Vec::new(),
+        held_size: 0,
+        sorting: Ordered::new(),
+    };
 
     let schema = source.schema().clone();
     let (mut pipeline, mut chunk) = (Pipeline::new(with_checked_keys(source, schema)), Chunk::default());

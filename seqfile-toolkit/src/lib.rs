@@ -1,1 +1,37 @@
-//! Turns a path or URL and options into a record source or sink.
+//! The front door: a path or URL and options become a source or a sink, in any format, as `seqtool` opens them.
+//!
+//! ```
+//! use seqfile_toolkit::{Filter, ReadOptions, WriteOptions};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let (input, output) = (concat!(env!("CARGO_MANIFEST_DIR"), "/../testdata/words.seq"), folder.path().join("a.csv"));
+//! let words = ReadOptions::new().open([input])?;
+//! let short_words = Filter::new().regex(".{1,5}")?.apply(words);
+//! let count = WriteOptions::new().write(short_words, output)?;
+//! # assert!(count > 0);
+//! # Ok::<(), seqfile_toolkit::Error>(())
+//! ```
+//!
+//! Each option is named after the flag that sets it in `seqtool`, and is refused where it does not apply.
+
+mod format;
+mod limit;
+mod monitor;
+mod options;
+mod read;
+mod remote;
+mod write;
+
+pub use format::Format;
+pub use limit::limit;
+pub use monitor::Monitor;
+pub use read::{Advice, Files, InputFile, Inputs, Lookup, ReadOptions, Sizes, Stats};
+pub use remote::Remote;
+pub use write::WriteOptions;
+
+pub use seqfile_connectors as connectors;
+pub use seqfile_core::{Class, Codec, Error, ErrorKind, Record, Registry, Result, Schema, Split};
+pub use seqfile_core::{class, codec, limits, model, seq, storage, stream};
+pub use seqfile_filters::Filter;
+pub use seqfile_formats as formats;
+pub use seqfile_join as join;

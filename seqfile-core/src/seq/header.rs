@@ -29,7 +29,7 @@ const ALIASES: [(&str, &str); 4] = [
     ("MD5Hash", "org.apache.hadoop.io.MD5Hash"),
 ];
 
-/// What a SequenceFile compresses. It prints as `none`, `record` or `block`.
+/// What a SequenceFile compresses. It parses from, and prints as, `none`, `record` or `block`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Layout {
     /// Nothing.
@@ -43,6 +43,19 @@ pub enum Layout {
 impl fmt::Display for Layout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(["none", "record", "block"][*self as usize])
+    }
+}
+
+impl std::str::FromStr for Layout {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let found = [Self::None, Self::Record, Self::Block]
+            .into_iter()
+            .find(|layout| layout.to_string().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| {
+            Error::usage(format!("there is no compression '{name}'")).hint("choose none, record or block")
+        })
     }
 }
 

@@ -326,6 +326,23 @@ impl Batch {
         self.spans.truncate(count);
     }
 
+    /// A new batch with copies of the records at `indexes`, which keep their numbers and places.
+    ///
+    /// # Panics
+    /// If an index is not below [`len`](Self::len).
+    pub fn select(&self, indexes: impl IntoIterator<Item = usize>) -> Result<Self> {
+        let mut selected = Self::new();
+        selected.begin(&self.schema, self.origin.clone());
+        for index in indexes {
+            let record = self.get(index);
+            selected.push(record.key, record.value)?;
+            if let Some(span) = selected.spans.last_mut() {
+                (span.distance, span.index) = (self.spans[index].distance, self.spans[index].index);
+            }
+        }
+        Ok(selected)
+    }
+
     /// Calls `visit` on each record. At an error, that record and the later ones are dropped.
     #[inline]
     pub fn try_for_each(&mut self, mut visit: impl FnMut(Record<'_>) -> Result<()>) -> Result<()> {
@@ -506,7 +523,8 @@ impl Default for Batch {
 impl Span {
     #[inline(always)]
     pub fn record<'a>(&self, bytes: &'a [u8], schema: &'a Schema) -> Record<'a> {
-        let slice = |[start, end]: [u32; 2]| &bytes[start as usize..end as usize];
+        // Bytes that no stage has needed yet are not there.
+        let slice = |[start, end]: [u32; 2]| bytes.get(start as usize..end as usize).unwrap_or_default();
         Record::new(slice(self.key), slice(self.value), schema)
     }
 }

@@ -48,7 +48,7 @@ impl<S: Source + ?Sized> Source for Box<S> {
     }
 }
 
-/// How much of each record is looked at. What is not needed may stay compressed, and then reads as empty.
+/// How much of each record is looked at. What is not needed may stay compressed, and its bytes mean nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Need {

@@ -104,7 +104,8 @@ impl<S: Source> Pipeline<S> {
         &self.current
     }
 
-    pub(crate) fn source(&self) -> &S {
+    /// The source, which is read ahead of what was handed on.
+    pub fn source(&self) -> &S {
         &self.source
     }
 

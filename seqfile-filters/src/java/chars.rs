@@ -86,7 +86,9 @@ impl Chars {
                 },
                 code => code,
             },
-            _ if letter.is_ascii_alphanumeric() => return Err(Error::usage(format!(r"\{letter} is not supported here"))),
+            _ if letter.is_ascii_alphanumeric() => {
+                return Err(Error::usage(format!(r"\{letter} is not supported here")));
+            }
             _ => letter.into(),
         };
         char::from_u32(code).ok_or_else(|| Error::usage(format!("U+{code:X} is not a whole character")))

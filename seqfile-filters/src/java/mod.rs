@@ -41,7 +41,8 @@ impl Pattern {
         match self {
             Self::Plain(regex) => Ok(regex.is_match(text)),
             Self::Backtracking(regex) => regex.is_match(&*String::from_utf8_lossy(text)).map_err(|_| {
-                Error::new(ErrorKind::Limit, "the regex backtracks too much on this record").hint("simplify it")
+                Error::new(ErrorKind::Limit, "the regex backtracks too much on this record")
+                    .hint("simplify it")
             }),
         }
     }

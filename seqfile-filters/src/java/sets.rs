@@ -39,7 +39,9 @@ pub const VERTICAL_SPACE: &str = r"\n-\r\x{85}\x{2028}\x{2029}";
 
 /// The characters from `first` to `last`, in every letter case that counts.
 pub fn range(first: char, last: char, flags: Flags) -> String {
-    let set_of = |ranges: &[(char, char)]| ClassUnicode::new(ranges.iter().map(|&(a, b)| ClassUnicodeRange::new(a, b)));
+    let set_of = |ranges: &[(char, char)]| {
+        ClassUnicode::new(ranges.iter().map(|&(a, b)| ClassUnicodeRange::new(a, b)))
+    };
     let mut set = set_of(&[(first, last)]);
 
     if flags.ignores_case {
@@ -62,7 +64,10 @@ pub fn range(first: char, last: char, flags: Flags) -> String {
     if flags.ignores_case && flags.unicode_case && !common.ranges().is_empty() {
         set.union(&turkish);
     }
-    format!("[{}]", set.iter().map(|range| format!("{}-{}", hex(range.start()), hex(range.end()))).collect::<String>())
+    format!(
+        "[{}]",
+        set.iter().map(|range| format!("{}-{}", hex(range.start()), hex(range.end()))).collect::<String>()
+    )
 }
 
 /// The set that a backslash and `letter` stand for, if they stand for one.
@@ -82,7 +87,8 @@ pub fn escaped(letter: char, chars: &mut Chars, flags: Flags) -> Result<Option<S
 }
 
 fn property(name: &str, flags: Flags) -> Result<String> {
-    let (bare, is_unicode) = name.strip_prefix("Is").map_or((name, flags.unicode_classes), |bare| (bare, true));
+    let (bare, is_unicode) =
+        name.strip_prefix("Is").map_or((name, flags.unicode_classes), |bare| (bare, true));
     let (bare, is_unicode) = match (bare.to_ascii_lowercase().as_str(), name) {
         (_, "javaLowerCase") => ("Lower", true),
         (_, "javaUpperCase") => ("Upper", true),
@@ -100,10 +106,14 @@ fn property(name: &str, flags: Flags) -> Result<String> {
     let is_script = bare.starts_with("sc=") || bare.starts_with("script=");
     let rust = format!(r"\p{{{bare}}}");
     match (POSIX.iter().find(|(posix, ..)| *posix == bare), bare) {
-        (_, "Lower" | "Upper") if flags.ignores_case => Ok(if is_unicode { r"\p{Cased}" } else { "[:alpha:]" }.into()),
+        (_, "Lower" | "Upper") if flags.ignores_case => {
+            Ok(if is_unicode { r"\p{Cased}" } else { "[:alpha:]" }.into())
+        }
         (_, "Ll" | "Lu" | "Lt") if flags.ignores_case => Ok(r"\p{LC}".into()),
         (Some(&(_, ascii, unicode)), _) => Ok(if is_unicode { unicode } else { ascii }.into()),
-        _ if (is_category || is_script || name.starts_with("Is")) && regex_syntax::parse(&rust).is_ok() => Ok(rust),
+        _ if (is_category || is_script || name.starts_with("Is")) && regex_syntax::parse(&rust).is_ok() => {
+            Ok(rust)
+        }
         _ => Err(Error::usage(format!(r"\p{{{name}}} is not supported")).hint("spell it as ranges in […]")),
     }
 }

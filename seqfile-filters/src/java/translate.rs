@@ -11,7 +11,8 @@ const NOT_INSIDE_CRLF: &str = r"(?!(?<=\r)\n)";
 
 /// Spells a Java pattern in the syntax of `fancy-regex`, and of `regex` where that is enough.
 pub fn translate(pattern: &str, is_whole: bool) -> Result<String> {
-    let mut translator = Translator { chars: Chars::new(pattern), flags: Flags::default(), groups: Vec::new(), is_whole };
+    let mut translator =
+        Translator { chars: Chars::new(pattern), flags: Flags::default(), groups: Vec::new(), is_whole };
     let rust = translator.alternatives(0)?;
     if translator.chars.eat(')') {
         return Err(Error::usage("a ')' closes no group"));
@@ -53,7 +54,9 @@ impl Translator {
                     Some(group) => group,
                     None => continue,
                 },
-                '*' | '+' | '?' | '{' => return Err(Error::usage(format!("there is nothing for '{next}' to repeat"))),
+                '*' | '+' | '?' | '{' => {
+                    return Err(Error::usage(format!("there is nothing for '{next}' to repeat")));
+                }
                 '[' => sets::bracketed(&mut self.chars, self.flags, 0)?,
                 '.' if self.flags.dot_is_all => "(?s:.)".into(),
                 '.' => format!("[^{}]", self.line_ends()),
@@ -143,13 +146,20 @@ impl Translator {
                 format!("(?:(?<={word})(?{after_word}{word})|(?<!{word})(?{after_other}{word}))")
             }
             digit @ '1'..='9' => {
-                let number = self.chars.extend_number(u32::from(digit) - u32::from('0'), 10, 4, self.groups.len() as u32);
+                let number = self.chars.extend_number(
+                    u32::from(digit) - u32::from('0'),
+                    10,
+                    4,
+                    self.groups.len() as u32,
+                );
                 self.back_reference(number as usize)?
             }
             'k' if self.chars.eat('<') => {
                 let name = self.chars.until('>')?;
                 let place = self.groups.iter().position(|group| *group == name);
-                self.back_reference(1 + place.ok_or_else(|| Error::usage(format!("no group is named '{name}'")))?)?
+                self.back_reference(
+                    1 + place.ok_or_else(|| Error::usage(format!("no group is named '{name}'")))?,
+                )?
             }
             letter => match sets::escaped(letter, &mut self.chars, self.flags)? {
                 Some(set) => set,
@@ -162,7 +172,9 @@ impl Translator {
         match self.flags {
             Flags { ignores_case: false, .. } => Ok(format!(r"(?:\{number})")),
             Flags { unicode_case: true, .. } => Ok(format!(r"(?i:\{number})")),
-            _ => Err(Error::usage("a back reference cannot ignore the case of ASCII alone").hint("use (?iu)")),
+            _ => {
+                Err(Error::usage("a back reference cannot ignore the case of ASCII alone").hint("use (?iu)"))
+            }
         }
     }
 

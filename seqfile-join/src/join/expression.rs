@@ -81,7 +81,8 @@ impl FromStr for Operation {
             "inner" => Ok(Self::Inner),
             "outer" => Ok(Self::Outer),
             "override" => Ok(Self::Override),
-            _ => Err(Error::usage(format!("there is no join '{name:.60}'")).hint("choose inner, outer or override")),
+            _ => Err(Error::usage(format!("there is no join '{name:.60}'"))
+                .hint("choose inner, outer or override")),
         }
     }
 }
@@ -137,7 +138,9 @@ impl<'a> Parser<'a> {
             "TextInputFormat" => TableFormat::Text,
             other => {
                 let error = Error::usage(format!("the input format {other:.60} is not supported"));
-                return Err(error.hint("use SequenceFileInputFormat, KeyValueTextInputFormat or TextInputFormat"));
+                return Err(
+                    error.hint("use SequenceFileInputFormat, KeyValueTextInputFormat or TextInputFormat")
+                );
             }
         };
         self.expect(',')?;
@@ -154,9 +157,12 @@ impl<'a> Parser<'a> {
     }
 
     fn word(&mut self) -> Result<&'a str> {
-        let (word, rest) = self.rest.split_at(self.rest.find(['(', ')', ',', '"']).unwrap_or(self.rest.len()));
+        let (word, rest) =
+            self.rest.split_at(self.rest.find(['(', ')', ',', '"']).unwrap_or(self.rest.len()));
         self.rest = rest;
-        Some(word.trim()).filter(|word| !word.is_empty()).ok_or_else(|| Error::usage("expected a path or a join"))
+        Some(word.trim())
+            .filter(|word| !word.is_empty())
+            .ok_or_else(|| Error::usage("expected a path or a join"))
     }
 
     /// What follows an opening quote.

@@ -35,13 +35,19 @@ pub fn join<P: Parts>(expression: Expression<P>, sorter: Sorter) -> Result<Box<d
 
 fn check_part_counts(tables: &[impl Parts]) -> Result<()> {
     let first = tables.first().ok_or_else(|| Error::usage("there is nothing to join"))?;
-    let Some(other) = tables.iter().find(|table| table.count() != first.count()) else { return Ok(()) };
-
-    let describe = |table: &dyn Parts| match table.count() {
-        0 => "another has none".to_owned(),
-        count => format!("the one with {} has {count}", table.name(0)),
+    let Some(other) = tables.iter().find(|table| table.part_count() != first.part_count()) else {
+        return Ok(());
     };
-    let cause = format!("sources must have the same number of parts, but {} and {}", describe(first), describe(other));
+
+    let describe = |table: &dyn Parts| match table.part_count() {
+        0 => "another has none".to_owned(),
+        count => format!("the one with {} has {count}", table.part_name(0)),
+    };
+    let cause = format!(
+        "sources must have the same number of parts, but {} and {}",
+        describe(first),
+        describe(other)
+    );
     Err(Error::new(ErrorKind::Mismatch, cause).hint("rewrite each with `seqtool sort --parts N`"))
 }
 
@@ -50,7 +56,7 @@ fn result_schema(tree: &Expression<usize>, tables: &[impl Parts]) -> Result<Opti
     let (operation, children) = match tree {
         Expression::Table(index) => {
             let table = &tables[*index];
-            return Ok(table.schema().map(|schema| (without_partition(schema), table.name(0))));
+            return Ok(table.part_schema().map(|schema| (without_partition(schema), table.part_name(0))));
         }
         Expression::Join(operation, children) => (*operation, children),
     };
@@ -65,7 +71,9 @@ fn result_schema(tree: &Expression<usize>, tables: &[impl Parts]) -> Result<Opti
         return Ok(Some((first, first_name)));
     }
 
-    let slot = |child: &Option<(Schema, String)>| child.as_ref().map_or_else(|| Class::named("NullWritable"), |(schema, _)| schema.value().clone());
+    let slot = |child: &Option<(Schema, String)>| {
+        child.as_ref().map_or_else(|| Class::named("NullWritable"), |(schema, _)| schema.value().clone())
+    };
     let tuples = Schema::new(first.key().clone(), TupleClass::of(children.iter().map(slot).collect()));
     Ok(Some((tuples.with_compression(first.compression().cloned().unwrap_or_default()), first_name)))
 }
@@ -86,13 +94,18 @@ impl<P: Parts> Join<P> {
         match tree {
             Expression::Table(index) => {
                 let table = &mut self.tables[*index];
-                let Some(schema) = table.schema().cloned() else { return Ok(Box::new(Run::default())) };
-                let place = (self.next_part, table.count());
-                let source = pairing::watch(table.open(self.next_part)?, self.order.clone(), place, self.has_strays.clone());
+                let (Some(source), Some(schema)) =
+                    (table.open_part(self.next_part)?, table.part_schema().cloned())
+                else {
+                    return Ok(Box::new(Run::default()));
+                };
+                let place = (self.next_part, table.part_count());
+                let source = pairing::watch(source, self.order.clone(), place, self.has_strays.clone());
                 Ok(Box::new(Sorted::new(source, schema, self.order.clone())))
             }
             Expression::Join(operation, children) => {
-                let children = children.iter().map(|child| self.open_next_part(child)).collect::<Result<_>>()?;
+                let children =
+                    children.iter().map(|child| self.open_next_part(child)).collect::<Result<_>>()?;
                 Ok(Box::new(Product::new(*operation, children, self.order.clone(), &self.sorter.scratch())))
             }
         }
@@ -103,9 +116,14 @@ impl<P: Parts> Cursor for Join<P> {
     #[inline]
     fn advance(&mut self) -> Result<bool> {
         while !self.current.advance()? {
-            if self.next_part == self.tables[0].count() {
+            if self.next_part == self.tables[0].part_count() {
                 if self.has_strays.load(Relaxed) {
-                    pairing::check(std::mem::take(&mut self.tables), &self.key_class, &self.order, self.sorter.scratch())?;
+                    pairing::check(
+                        std::mem::take(&mut self.tables),
+                        &self.key_class,
+                        &self.order,
+                        self.sorter.scratch(),
+                    )?;
                 }
                 return Ok(false);
             }
@@ -134,19 +152,19 @@ impl OnePart {
 }
 
 impl Parts for OnePart {
-    fn schema(&self) -> Option<&Arc<Schema>> {
+    fn part_schema(&self) -> Option<&Arc<Schema>> {
         Some(&self.schema)
     }
 
-    fn count(&self) -> usize {
+    fn part_count(&self) -> usize {
         1
     }
 
-    fn name(&self, _: usize) -> String {
+    fn part_name(&self, _: usize) -> String {
         "a source".into()
     }
 
-    fn open(&mut self, _: usize) -> Result<Box<dyn Source>> {
-        Ok(self.source.take().expect("a join of single parts opens each once"))
+    fn open_part(&mut self, _: usize) -> Result<Option<Box<dyn Source>>> {
+        Ok(self.source.take())
     }
 }

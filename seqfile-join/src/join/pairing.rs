@@ -16,7 +16,12 @@ use crate::merge::merge_parts;
 use crate::run::Scratch;
 
 /// `source`, which sets `has_strays` if it holds a key that HashPartitioner would not put in `part` of `count`.
-pub fn watch(source: Box<dyn Source>, order: Order, (part, count): (usize, usize), has_strays: Arc<AtomicBool>) -> Box<dyn Source> {
+pub fn watch(
+    source: Box<dyn Source>,
+    order: Order,
+    (part, count): (usize, usize),
+    has_strays: Arc<AtomicBool>,
+) -> Box<dyn Source> {
     if count == 1 {
         return source;
     }
@@ -33,8 +38,9 @@ pub fn watch(source: Box<dyn Source>, order: Order, (part, count): (usize, usize
 
 /// Fails if two tables hold one key in parts of different numbers.
 pub fn check<P: Parts>(tables: Vec<P>, key_class: &Class, order: &Order, scratch: Scratch) -> Result<()> {
-    let count = tables[0].count();
-    let names: Vec<_> = tables.iter().flat_map(|table| (0..count).map(|part| table.name(part))).collect();
+    let count = tables[0].part_count();
+    let names: Vec<_> =
+        tables.iter().flat_map(|table| (0..count).map(|part| table.part_name(part))).collect();
     let schema = Arc::new(Schema::new(key_class.clone(), Class::named("LongWritable")));
     let mut merged = merge_parts(Keys { tables, count, schema }, order.clone(), scratch)?;
 
@@ -48,14 +54,18 @@ pub fn check<P: Parts>(tables: Vec<P>, key_class: &Class, order: &Order, scratch
             holders.clear();
         }
 
-        if let Some(&other) = holders.iter().find(|&&other| other / count != place / count && other % count != place % count) {
+        if let Some(&other) =
+            holders.iter().find(|&&other| other / count != place / count && other % count != place % count)
+        {
             let mut text = Vec::new();
-            let shown = key_class.write_text(key, &mut text).map_or("".into(), |()| String::from_utf8_lossy(&text));
+            let shown =
+                key_class.write_text(key, &mut text).map_or("".into(), |()| String::from_utf8_lossy(&text));
             let cause = format!(
                 "the sources are partitioned in different ways, so matches were missed: the key {shown:.100} is in {} and in {}",
                 names[other], names[place]
             );
-            return Err(Error::new(ErrorKind::Mismatch, cause).hint(format_args!("rewrite each with `seqtool sort --parts {count}`")));
+            return Err(Error::new(ErrorKind::Mismatch, cause)
+                .hint(format_args!("rewrite each with `seqtool sort --parts {count}`")));
         }
         if holders.last() != Some(&place) {
             holders.push(place);
@@ -72,28 +82,30 @@ struct Keys<P> {
 }
 
 impl<P: Parts> Parts for Keys<P> {
-    fn schema(&self) -> Option<&Arc<Schema>> {
+    fn part_schema(&self) -> Option<&Arc<Schema>> {
         Some(&self.schema)
     }
 
-    fn count(&self) -> usize {
+    fn part_count(&self) -> usize {
         self.tables.len() * self.count
     }
 
-    fn name(&self, index: usize) -> String {
-        self.tables[index / self.count].name(index % self.count)
+    fn part_name(&self, index: usize) -> String {
+        self.tables[index / self.count].part_name(index % self.count)
     }
 
-    fn open(&mut self, index: usize) -> Result<Box<dyn Source>> {
-        let source = self.tables[index / self.count].open(index % self.count)?;
+    fn open_part(&mut self, index: usize) -> Result<Option<Box<dyn Source>>> {
+        let Some(source) = self.tables[index / self.count].open_part(index % self.count)? else {
+            return Ok(None);
+        };
         let schema = self.schema.clone();
-        Ok(Box::new(Staged::new(source, move |batch: &mut Batch| {
+        Ok(Some(Box::new(Staged::new(source, move |batch: &mut Batch| {
             batch.set_schema(&schema);
             batch.try_rewrite(|record, out| {
                 out.extend_from_slice(record.key());
                 out.extend((index as u64).to_be_bytes());
                 Ok(record.key().len())
             })
-        })))
+        }))))
     }
 }

@@ -65,7 +65,13 @@ impl Side {
 
 impl Product {
     pub fn new(operation: Operation, cursors: Vec<Box<dyn Cursor>>, order: Order, scratch: &Scratch) -> Self {
-        let side = |cursor| Side { cursor, rank: None, is_present: false, group: Run::default(), scratch: scratch.fresh() };
+        let side = |cursor| Side {
+            cursor,
+            rank: None,
+            is_present: false,
+            group: Run::default(),
+            scratch: scratch.fresh(),
+        };
         let sides = cursors.into_iter().map(side).collect();
         Self { operation, order, sides, is_started: false, key: Vec::new(), value: Vec::new() }
     }
@@ -85,12 +91,15 @@ impl Product {
     fn next_key(&mut self) -> Result<bool> {
         loop {
             let heads = self.sides.iter().filter_map(|side| Some((side.rank?, &side.cursor)));
-            let least = heads.min_by(|left, right| compare(&self.order, (left.0, right.0), || (left.1.record().0, right.1.record().0)));
+            let least = heads.min_by(|left, right| {
+                compare(&self.order, (left.0, right.0), || (left.1.record().0, right.1.record().0))
+            });
             let Some((rank, cursor)) = least else { return Ok(false) };
             cursor.record().0.clone_into(&mut self.key);
 
             let (order, key) = (&self.order, &self.key[..]);
-            let is_match = self.operation != Operation::Inner || self.sides.iter().all(|side| side.stands_on(order, rank, key));
+            let is_match = self.operation != Operation::Inner
+                || self.sides.iter().all(|side| side.stands_on(order, rank, key));
             let mut wants_more = is_match;
             for side in self.sides.iter_mut().rev() {
                 side.is_present = wants_more && side.stands_on(order, rank, key);

@@ -199,7 +199,8 @@ impl Salvage {
         let declared_end = self.scanner.skip(damaged)?;
         if let Some(next) = declared_end.filter(|next| next.offset <= self.aligned_until) {
             self.release(batch)?;
-            return Ok(self.lose(damaged.offset, next, error));
+            self.lose(damaged.offset, next, error);
+            return Ok(());
         }
 
         let boundary = self.scanner.find_boundary(self.held_start, damaged)?;
@@ -224,7 +225,8 @@ impl Salvage {
         for next in declared_end.into_iter().chain(may_be_marker.then_some(after_marker)) {
             if next.offset < boundary.offset && self.scanner.leads_to(next, boundary.offset)? {
                 self.aligned_until = boundary.offset;
-                return Ok(self.lose(start, next, error));
+                self.lose(start, next, error);
+                return Ok(());
             }
         }
 

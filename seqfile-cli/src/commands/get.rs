@@ -1,0 +1,67 @@
+//! `seqtool get`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::mpsc;
+
+use seqfile_toolkit::{Error, Result};
+
+use crate::Job;
+use crate::flags::ReadWriteFlags;
+
+const AFTER_HELP: &str = "\
+In Hadoop: MapFile.Reader.get, and MapFileOutputFormat.getEntry.
+Hits are printed in the order of the keys; the exit status is 1 if one was missing.
+
+Examples:
+  seqtool get users/ alice bob
+  seqtool get temperatures/ --all -- -40";
+
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    /// A MapFile, or a folder of partitioned MapFiles
+    path: PathBuf,
+
+    /// The keys, as text; negative numbers follow --
+    #[arg(id = "wanted", value_name = "KEY", required = true)]
+    keys: Vec<OsString>,
+
+    /// Print every record with the key, not just the first
+    #[arg(long)]
+    all: bool,
+
+    /// The keys are given serialized, as --format hex prints them
+    #[arg(long)]
+    hex: bool,
+
+    #[command(flatten)]
+    flags: ReadWriteFlags,
+}
+
+impl Args {
+    pub fn run(self, job: &Job) -> Result<()> {
+        let lookup = self.flags.list(job, std::slice::from_ref(&self.path))?.lookup()?;
+        let serialize = |key: &OsString| {
+            let (text, mut bytes) = (key.as_encoded_bytes(), Vec::new());
+            let serialized = match self.hex {
+                true => const_hex::decode(text).map_err(Error::usage),
+                false => lookup.schema().key().encode_text(text, &mut bytes).map(|()| bytes),
+            };
+            serialized
+                .map_err(|error| Error::usage(error).context(format_args!("the key '{}'", key.display())))
+        };
+        let keys = self.keys.iter().map(serialize).collect::<Result<_>>()?;
+
+        let (sender, misses) = mpsc::channel();
+        let records = lookup.records(keys, self.all, move |place| sender.send(place).unwrap_or_default())?;
+        self.flags.deliver(job, &[], job.monitor.watch(records))?;
+
+        let missing: Vec<_> =
+            misses.try_iter().map(|place| format!("'{}'", self.keys[place].display())).collect();
+        match missing[..] {
+            [] => Ok(()),
+            _ => Err(Error::value(format!("not found: {}", missing.join(", "))).in_file(self.path.display())),
+        }
+    }
+}

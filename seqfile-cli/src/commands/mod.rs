@@ -1,0 +1,73 @@
+//! The commands, one in each file. The doc comment of a variant here is its help.
+
+mod cat;
+mod convert;
+mod count;
+mod filter;
+mod get;
+mod info;
+mod join;
+mod manual;
+mod merge;
+mod repair;
+mod sort;
+mod splits;
+mod verify;
+
+use clap::Subcommand;
+use seqfile_toolkit::Result;
+
+use crate::Job;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Print records, as `hadoop fs -text` does
+    Cat(cat::Args),
+    /// Print the number of records
+    Count(count::Args),
+    /// Print a SequenceFile's header, and what probably wrote it
+    Info(info::Args),
+    /// Convert between any two formats, or recompress
+    Convert(convert::Args),
+    /// Keep some records, as SequenceFileInputFilter does
+    Filter(filter::Args),
+    /// Plan splits, as FileInputFormat or NLineInputFormat does
+    Splits(splits::Args),
+    /// Sort by key, as SequenceFile.Sorter does
+    Sort(sort::Args),
+    /// Merge sorted inputs, as MapFile.Merger does
+    Merge(merge::Args),
+    /// Join sorted inputs by key, as CompositeInputFormat does
+    Join(join::Args),
+    /// Look keys up in a MapFile, as MapFile.Reader does
+    Get(get::Args),
+    /// Check files for damage
+    Verify(verify::Args),
+    /// Save every intact record of a damaged file
+    Repair(repair::Args),
+    /// Print the script that completes commands and flags in a shell
+    Completions(manual::CompletionsArgs),
+    /// Print the manual page
+    Man(manual::ManArgs),
+}
+
+impl Command {
+    pub fn run(self, job: &Job) -> Result<()> {
+        match self {
+            Self::Cat(args) => args.run(job),
+            Self::Count(args) => args.run(job),
+            Self::Info(args) => args.run(job),
+            Self::Convert(args) => args.run(job),
+            Self::Filter(args) => args.run(job),
+            Self::Splits(args) => args.run(job),
+            Self::Sort(args) => args.run(job),
+            Self::Merge(args) => args.run(job),
+            Self::Join(args) => args.run(job),
+            Self::Get(args) => args.run(job),
+            Self::Verify(args) => args.run(job),
+            Self::Repair(args) => args.run(job),
+            Self::Completions(args) => args.run(),
+            Self::Man(args) => args.run(),
+        }
+    }
+}

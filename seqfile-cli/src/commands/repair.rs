@@ -1,0 +1,55 @@
+//! `seqtool repair`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use seqfile_toolkit::seq::Loss;
+use seqfile_toolkit::{Error, Result};
+
+use crate::flags::ReadWriteFlags;
+use crate::{Job, terminal};
+
+const AFTER_HELP: &str = "\
+In Hadoop: SequenceFile.Reader.sync after each error, by hand.
+The input is never changed. Each byte range that was lost is reported, and the exit status is 0 once OUT is written.
+
+Examples:
+  seqtool repair cut-off.seq -o saved.seq
+  seqtool repair headless.seq --like part-00001 -o saved.seq";
+
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    /// The damaged SequenceFile
+    path: PathBuf,
+
+    /// An intact file that was written in the same way, for when the header is gone
+    #[arg(long, value_name = "GOOD")]
+    like: Option<PathBuf>,
+
+    #[command(flatten)]
+    flags: ReadWriteFlags,
+}
+
+impl Args {
+    pub fn run(self, job: &Job) -> Result<()> {
+        self.flags.write.require_output()?;
+        let files = self.flags.list(job, std::slice::from_ref(&self.path))?;
+        let [file] = files.iter().collect::<Vec<_>>()[..] else {
+            return Err(Error::usage("repair takes one file at a time").in_file(self.path.display()));
+        };
+
+        let lost = Arc::new(AtomicU64::new(0));
+        let (name, total) = (file.to_string(), lost.clone());
+        let report = move |loss: Loss| {
+            let range = loss.range();
+            total.fetch_add(range.end - range.start, Relaxed);
+            log::warn!("{name}: lost the bytes from {} up to {}: {}", range.start, range.end, loss.cause());
+        };
+
+        let saved = self.flags.deliver(job, &[], files.salvage(file, self.like.as_deref(), report)?)?;
+        terminal::note(format_args!("saved {saved} records; {} bytes were lost", lost.load(Relaxed)));
+        Ok(())
+    }
+}

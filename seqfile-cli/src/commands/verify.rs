@@ -1,0 +1,70 @@
+//! `seqtool verify`.
+
+use std::path::PathBuf;
+
+use seqfile_toolkit::{Error, ErrorKind, Result};
+use serde_json::json;
+
+use crate::flags::ReadFlags;
+use crate::{Job, terminal};
+
+const AFTER_HELP: &str = "\
+In Hadoop: a loop over SequenceFile.Reader, which ends in silence at several kinds of damage.
+It decompresses everything, and checks sync markers, the Writables that it knows, and .crc files.
+
+Examples:
+  seqtool verify part-00000
+  seqtool verify warehouse/ --recursive --json";
+
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    /// Files, folders, globs or URLs; - is standard input
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+
+    /// Print one JSON object for each file
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    read: ReadFlags,
+}
+
+impl Args {
+    pub fn run(self, job: &Job) -> Result<()> {
+        let files = self.read.options(job).list(&self.paths)?;
+        terminal::start_progress(&job.monitor);
+
+        let (mut records, mut damaged) = (0, 0);
+        for file in files.iter() {
+            let path = file.path().to_string_lossy();
+            let line = match files.verify(file) {
+                Ok(count) => {
+                    records += count;
+                    json!({"path": path, "ok": true, "records": count})
+                }
+                Err(error) if error.kind() == ErrorKind::Usage => return Err(error),
+                Err(error) => {
+                    damaged += 1;
+                    log::error!("{error}");
+                    json!({"path": path, "ok": false, "error": error.message(), "offset": error.offset(), "line": error.line()})
+                }
+            };
+            if self.json {
+                terminal::answer(line)?;
+            }
+        }
+
+        let count = files.iter().len();
+        match damaged {
+            0 if self.json => Ok(()),
+            0 => terminal::answer(format_args!(
+                "ok: {records} records in {count} {}",
+                if count == 1 { "file" } else { "files" }
+            )),
+            _ => Err(Error::corrupt(format!("{damaged} of {count} files failed"))
+                .hint("`seqtool repair` saves the intact records of a damaged file")),
+        }
+    }
+}

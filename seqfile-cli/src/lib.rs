@@ -1,1 +1,0 @@
-//! seqtool: read, write, convert, sort, join and repair Hadoop's SequenceFiles without a JVM.

@@ -1,0 +1,93 @@
+//! `seqtool`: flags, progress and exit status over `seqfile-toolkit`.
+
+mod commands;
+mod flags;
+mod terminal;
+
+use std::any::Any;
+use std::num::NonZero;
+use std::panic::{self, AssertUnwindSafe};
+use std::process::ExitCode;
+
+use clap::Parser;
+use seqfile_toolkit::{Error, ErrorKind, Monitor, Remote, Result, storage, stream};
+
+use commands::Command;
+use flags::RemoteFlags;
+
+/// Read, write, convert, sort, join and repair Hadoop's SequenceFiles, without a JVM.
+#[derive(Parser)]
+#[command(name = "seqtool", version, max_term_width = 110, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// How many threads to use; it never changes the records or their order [default: all cores]
+    #[arg(long, global = true, value_name = "N", help_heading = "Running", display_order = 900)]
+    threads: Option<NonZero<usize>>,
+
+    #[command(flatten)]
+    remote: RemoteFlags,
+}
+
+const AFTER_HELP: &str = "\
+A PATH is a file, a folder, a glob, a URL (s3://, hdfs://), or - for standard input.
+Exit status: 0 success, 1 bad data or failed I/O, 2 bad usage.
+
+Examples:
+  seqtool info part-00000
+  seqtool cat part-00000 --limit 10
+  seqtool convert table/ --value-as 'hive(id int, name string)' -o table.parquet";
+
+/// What the reading and the writing side of a command share.
+struct Job {
+    monitor: Monitor,
+    remote: Remote,
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    terminal::start_logging();
+    stream::set_threads(cli.threads.map_or(0, NonZero::get));
+    // Both are comforts: a killed run leaves only hidden files, and too many open files are a clear error.
+    ctrlc::set_handler(|| storage::abort_all(130)).ok();
+    rlimit::increase_nofile_limit(1 << 17).ok();
+
+    // The Parquet reader turns its library's panics on damaged files into errors, so a panic says nothing until here.
+    panic::set_hook(Box::new(|_| {}));
+    let result = panic::catch_unwind(AssertUnwindSafe(|| run(cli))).unwrap_or_else(|panic| Err(bug(&*panic)));
+    terminal::end_progress();
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            log::error!("{error}");
+            ExitCode::from(if error.kind() == ErrorKind::Usage { 2 } else { 1 })
+        }
+    }
+}
+
+fn run(cli: Cli) -> Result<()> {
+    let job = Job { monitor: Monitor::new(), remote: cli.remote.settings()? };
+    cli.command.run(&job)?;
+
+    match &job.monitor.damaged_files()[..] {
+        [] => Ok(()),
+        files => Err(Error::corrupt(format!(
+            "records are missing from these damaged files:\n  {}",
+            files.join("\n  ")
+        ))),
+    }
+}
+
+fn bug(panic: &dyn Any) -> Error {
+    let message =
+        panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    Error::unsupported(format!("seqtool panicked: {}", message.unwrap_or_default()))
+        .hint("please report this bug")
+}
+
+/// A server that hangs up gives the same kind of error, and that is no success.
+fn is_closed_pipe(error: &Error) -> bool {
+    error.io_kind() == Some(std::io::ErrorKind::BrokenPipe) && error.path() == Some(terminal::STANDARD_OUTPUT)
+}

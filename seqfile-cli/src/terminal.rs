@@ -1,0 +1,93 @@
+//! What the user sees besides records: warnings, errors, progress and plain answers.
+
+use std::fmt;
+use std::io::{self, IsTerminal, Write};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use log::{Level, LevelFilter, Log, Metadata, Record};
+use seqfile_toolkit::{Error, Monitor, Result};
+
+/// The name that errors give it.
+pub const STANDARD_OUTPUT: &str = "standard output";
+
+static PROGRESS: OnceLock<ProgressBar> = OnceLock::new();
+
+/// Sends the warnings and errors of our own crates to standard error.
+pub fn start_logging() {
+    log::set_max_level(LevelFilter::Warn);
+    log::set_logger(&Logger).ok();
+}
+
+struct Logger;
+
+impl Log for Logger {
+    /// Other crates' messages are not checked for secrets.
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        metadata.target().starts_with("seqfile") || metadata.target().starts_with("seqtool")
+    }
+
+    fn log(&self, record: &Record<'_>) {
+        if self.enabled(record.metadata()) {
+            let level = if record.level() == Level::Error { "error" } else { "warning" };
+            note(format_args!("{level}: {}", record.args()));
+        }
+    }
+
+    fn flush(&self) {}
+}
+
+/// Writes a line to standard error.
+pub fn note(message: impl fmt::Display) {
+    let line = format!("seqtool: {}\n", printable(&message.to_string()));
+    let write = || drop(io::stderr().write_all(line.as_bytes()));
+    PROGRESS.get().map_or_else(write, |bar| bar.suspend(write));
+}
+
+/// Writes a line to standard output.
+pub fn answer(line: impl fmt::Display) -> Result<()> {
+    let write =
+        || writeln!(io::stdout(), "{line}").map_err(|error| Error::from(error).in_file(STANDARD_OUTPUT));
+    PROGRESS.get().map_or_else(write, |bar| bar.suspend(write))
+}
+
+/// `text` with escapes for the characters by which a file could steer the terminal.
+pub fn printable(text: &str) -> String {
+    let show = |character: char| match character {
+        '\n' => character.to_string(),
+        _ if character.is_control() => character.escape_default().to_string(),
+        _ => character.to_string(),
+    };
+    text.chars().map(show).collect()
+}
+
+/// Shows how much of the input is read, if standard error is a terminal and the job takes a while.
+pub fn start_progress(monitor: &Monitor) {
+    if !io::stderr().is_terminal() {
+        return;
+    }
+
+    let monitor = monitor.clone();
+    let bar = PROGRESS.get_or_init(ProgressBar::no_length);
+    std::thread::spawn(move || {
+        std::thread::sleep(Duration::from_millis(500));
+        let template = match monitor.bytes_listed() {
+            0 => "{spinner} {binary_bytes} read, {binary_bytes_per_sec}",
+            _ => "{wide_bar} {binary_bytes} of {binary_total_bytes}, {binary_bytes_per_sec}, {eta} left",
+        };
+        bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
+        while !bar.is_finished() {
+            bar.set_length(monitor.bytes_listed());
+            bar.set_position(monitor.bytes_read());
+            std::thread::sleep(Duration::from_millis(100));
+        }
+    });
+}
+
+/// Takes the progress bar off the screen.
+pub fn end_progress() {
+    if let Some(bar) = PROGRESS.get() {
+        bar.finish_and_clear();
+    }
+}

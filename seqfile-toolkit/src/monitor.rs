@@ -1,0 +1,103 @@
+//! What a job has read so far, and what it has passed over.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use seqfile_core::storage::Location;
+use seqfile_core::stream::{Batch, Need, Source, Stage, Staged};
+use seqfile_core::{Error, ErrorKind, Result};
+
+/// Watches one job, from any thread. Its clones share their figures.
+///
+/// Give it to the job's [`ReadOptions`](crate::ReadOptions) and [`WriteOptions`](crate::WriteOptions). An output then
+/// never replaces an input, and gets no `_SUCCESS` if an input failed.
+#[derive(Clone, Default)]
+pub struct Monitor {
+    pub(crate) bytes_read: Arc<AtomicU64>,
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
+    bytes_listed: AtomicU64,
+    records_read: AtomicU64,
+    inputs: Mutex<Vec<Location>>,
+    failures: Mutex<Vec<String>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Monitor {
+    /// A monitor that has seen nothing yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The size of all input files that were listed.
+    pub fn bytes_listed(&self) -> u64 {
+        self.shared.bytes_listed.load(Relaxed)
+    }
+
+    /// How many bytes of them were read.
+    pub fn bytes_read(&self) -> u64 {
+        self.bytes_read.load(Relaxed)
+    }
+
+    /// How many records were read, before any filter.
+    pub fn records_read(&self) -> u64 {
+        self.shared.records_read.load(Relaxed)
+    }
+
+    /// The files that [`keep_going`](crate::ReadOptions::keep_going) moved on from.
+    pub fn damaged_files(&self) -> Vec<String> {
+        lock(&self.shared.failures).clone()
+    }
+
+    /// `source`, with its records counted as read. Sources that [`ReadOptions`](crate::ReadOptions) open are already.
+    pub fn watch(&self, source: impl Source + 'static) -> Box<dyn Source> {
+        Box::new(Staged::new(source, Counter(self.shared.clone())))
+    }
+
+    pub(crate) fn note_input(&self, location: Location, size: u64) {
+        lock(&self.shared.inputs).push(location);
+        self.shared.bytes_listed.fetch_add(size, Relaxed);
+    }
+
+    pub(crate) fn note_damage(&self, name: String, error: &Error) {
+        let mut failures = lock(&self.shared.failures);
+        if !failures.contains(&name) {
+            log::error!("{error}");
+            failures.push(name);
+        }
+    }
+
+    /// Refuses an output that is, or holds, one of the inputs.
+    pub(crate) fn check_output(&self, output: &Location) -> Result<()> {
+        if output.stat()?.is_none() {
+            return Ok(());
+        }
+        match lock(&self.shared.inputs).iter().find(|input| output.holds(input)) {
+            Some(input) => {
+                let error =
+                    Error::new(ErrorKind::Exists, format!("writing here would change the input {input}"));
+                Err(error.hint("choose another output").in_file(output))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+struct Counter(Arc<Shared>);
+
+impl Stage for Counter {
+    fn run(&self, batch: &mut Batch) -> Result<()> {
+        self.0.records_read.fetch_add(batch.len() as u64, Relaxed);
+        Ok(())
+    }
+
+    fn need(&self) -> Need {
+        Need::Count
+    }
+}

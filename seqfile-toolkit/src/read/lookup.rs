@@ -1,0 +1,144 @@
+//! Looking keys up in a MapFile, or in a folder of partitioned MapFiles.
+
+use std::sync::Arc;
+
+use seqfile_core::class::Order;
+use seqfile_core::seq::MapFileReader;
+use seqfile_core::storage::Location;
+use seqfile_core::stream::{Batch, Origin, Source};
+use seqfile_core::{Error, Result, Schema};
+
+use super::Files;
+use crate::Format;
+
+/// MapFiles that are opened as their keys are asked for. Make one with [`Files::lookup`].
+///
+/// A key is looked for in the part that Hadoop's HashPartitioner gives it, and after a miss in the others, since
+/// another partitioner may have written them.
+pub struct Lookup {
+    files: Files,
+    parts: Vec<Option<MapFileReader>>,
+    stored: Arc<Schema>,
+    schema: Arc<Schema>,
+    order: Order,
+    has_warned: bool,
+}
+
+impl Lookup {
+    pub(super) fn new(files: Files) -> Result<Self> {
+        if files.opener.options.split.is_some() || files.opener.options.keep_going {
+            return Err(Error::usage("--split and --keep-going do not apply to looking keys up"));
+        }
+        let first = open_part(&files, 0)?;
+        let stored = first.schema().clone();
+        let schema = Arc::new(files.opener.describe_stored(&stored)?);
+        let order = schema.key().order()?.clone();
+
+        let parts = std::iter::once(Some(first)).chain(files.iter().skip(1).map(|_| None)).collect();
+        Ok(Self { files, parts, stored, schema, order, has_warned: false })
+    }
+
+    /// What the keys and values are, by the header and the SPECs.
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    /// The serialized value of the first record with this serialized key.
+    pub fn get(&mut self, key: &[u8]) -> Result<Option<Vec<u8>>> {
+        let mut found = None;
+        self.find(key, false, |_, value| {
+            found = Some(value.to_vec());
+            Ok(())
+        })?;
+        Ok(found)
+    }
+
+    /// For each of the serialized `keys` in turn, its first record or `all` of them. `miss` hears of keys that
+    /// have none, by their place in `keys`.
+    pub fn records(
+        self,
+        keys: Vec<Vec<u8>>,
+        all: bool,
+        miss: impl FnMut(usize) + Send + 'static,
+    ) -> Result<Box<dyn Source>> {
+        let (opener, first) = (self.files.opener.clone(), self.files.files[0].clone());
+        let hits = Hits { lookup: self, keys: keys.into_iter().enumerate(), all, miss: Box::new(miss) };
+        opener.adapt(&first, Format::MapFile, Box::new(hits))
+    }
+
+    fn find(
+        &mut self,
+        key: &[u8],
+        all: bool,
+        mut hit: impl FnMut(&[u8], &[u8]) -> Result<()>,
+    ) -> Result<bool> {
+        self.schema.key().check(key)?;
+        let (home, mut is_found) = (self.order.partition(key, self.parts.len()), false);
+
+        for index in (home..self.parts.len()).chain(0..home) {
+            let part = match &mut self.parts[index] {
+                Some(part) => part,
+                closed => closed.insert(open_part(&self.files, index)?),
+            };
+            self.stored
+                .check_matches(part.schema())
+                .map_err(|error| error.in_file(&self.files.files[index]))?;
+            let Some(record) = part.get(key)? else { continue };
+
+            hit(record.key(), record.value())?;
+            while all && let Some(record) = part.next_match()? {
+                hit(record.key(), record.value())?;
+            }
+            is_found = true;
+            if index != home && !std::mem::replace(&mut self.has_warned, true) {
+                log::warn!(
+                    "{}: the parts are not HashPartitioner's, so Hadoop would miss keys",
+                    self.files.files[index]
+                );
+            }
+            if !all {
+                break;
+            }
+        }
+        Ok(is_found)
+    }
+}
+
+fn open_part(files: &Files, index: usize) -> Result<MapFileReader> {
+    let (opener, file) = (
+        &files.opener,
+        files.files.get(index).ok_or_else(|| Error::value("there is no MapFile to look in"))?,
+    );
+    let index = file.map_file.as_ref().map(|folder| folder.join("index"));
+    let Some(index) = index.filter(|index| !matches!(index.stat(), Ok(None))) else {
+        let error = Error::value("this is not in a MapFile, a folder with `data` and `index`");
+        return Err(error.hint("make one with `seqtool convert --to mapfile`").in_file(file));
+    };
+
+    let open = if opener.options.ignore_crc { Location::open_unchecked } else { Location::open };
+    let key_class =
+        opener.specs[0].as_ref().filter(|spec| spec.kind() == "class").map(|spec| spec.usual_class());
+    MapFileReader::new(opener.input(file)?, open(&index)?, &opener.seq, key_class)
+}
+
+struct Hits {
+    lookup: Lookup,
+    keys: std::iter::Enumerate<std::vec::IntoIter<Vec<u8>>>,
+    all: bool,
+    miss: Box<dyn FnMut(usize) + Send>,
+}
+
+impl Source for Hits {
+    fn schema(&self) -> &Arc<Schema> {
+        &self.lookup.stored
+    }
+
+    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
+        let Some((place, key)) = self.keys.next() else { return Ok(false) };
+        batch.begin(&self.lookup.stored, Origin::unnamed(0));
+        if !self.lookup.find(&key, self.all, |key, value| batch.push(key, value))? {
+            (self.miss)(place);
+        }
+        Ok(true)
+    }
+}

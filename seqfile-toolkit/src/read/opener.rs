@@ -1,0 +1,264 @@
+//! One file as a source: its format, then what its bytes mean, then the classes that were asked for.
+
+use seqfile_core::limits::{DEFAULT_MAX_HEADER_SIZE, DEFAULT_MAX_SIZE};
+use seqfile_core::seq::{Header, ReaderBuilder};
+use seqfile_core::storage::Input;
+use seqfile_core::stream::{Source, Staged};
+use seqfile_core::{Class, Error, Registry, Result, Schema};
+use seqfile_formats::csv::CsvReader;
+use seqfile_formats::lines::{JsonSide, LineReader};
+use seqfile_formats::spec::{Spec, SpecOptions, apply_stored};
+use seqfile_formats::{Cast, archive};
+
+use super::InputFile;
+use super::relabel::relabel;
+use crate::Format::{self, *};
+use crate::ReadOptions;
+use crate::options::{check_rules, csv_separator};
+
+/// The options, with their SPECs and classes resolved.
+#[derive(Clone)]
+pub struct Opener {
+    pub options: ReadOptions,
+    pub seq: ReaderBuilder,
+    /// For the keys and for the values.
+    pub specs: [Option<Spec>; 2],
+    pub classes: [Option<Class>; 2],
+}
+
+impl Opener {
+    pub fn new(options: ReadOptions) -> Result<Self> {
+        let registry: Registry = options.registry.clone().unwrap_or_else(seqfile_formats::registry);
+        let spec_options = SpecOptions::default()
+            .registry(registry.clone())
+            .delimiters(options.field_delimiter, options.collection_delimiter, options.map_key_delimiter)
+            .escape(options.escape)
+            .null(options.null.clone())
+            .strict(options.strict)
+            .timezone(options.timezone.clone());
+        let parse = |text: &Option<String>, flag: &str| {
+            text.as_ref()
+                .map(|text| Spec::parse(text, &spec_options).map_err(|error| error.context(flag)))
+                .transpose()
+        };
+
+        let specs = [parse(&options.key_as, "--key-as")?, parse(&options.value_as, "--value-as")?];
+        let classes = [&options.key_class, &options.value_class]
+            .map(|name| name.as_ref().map(|name| registry.class(name)));
+        let seq = ReaderBuilder::default()
+            .registry(registry)
+            .split(options.split)
+            .max_record_size(options.max_record_size.unwrap_or(DEFAULT_MAX_SIZE))
+            .max_header_size(options.max_header_size.unwrap_or(DEFAULT_MAX_HEADER_SIZE));
+        Ok(Self { options, seq, specs, classes })
+    }
+
+    /// Refuses options that mean nothing for any of these formats, or for the SPECs.
+    pub fn check_options(&self, formats: &[Format]) -> Result<()> {
+        let options = &self.options;
+        let has_spec = |kinds: &[&str]| self.specs.iter().flatten().any(|spec| kinds.contains(&spec.kind()));
+        let spec_rules: [(_, _, &[&str]); 6] = [
+            ("--field-delimiter", options.field_delimiter.is_some(), &["hive"]),
+            ("--collection-delimiter", options.collection_delimiter.is_some(), &["hive"]),
+            ("--map-key-delimiter", options.map_key_delimiter.is_some(), &["hive"]),
+            ("--escape", options.escape.is_some(), &["hive"]),
+            ("--strict", options.strict, &["hive", "hive-binary", "protobuf"]),
+            ("--timezone", options.timezone.is_some(), &["sqoop"]),
+        ];
+        if let Some((flag, _, kinds)) =
+            spec_rules.iter().find(|(_, is_set, kinds)| *is_set && !has_spec(kinds))
+        {
+            return Err(Error::usage(format!("{flag} needs a SPEC such as --value-as '{}(…)'", kinds[0])));
+        }
+
+        let rules: [(_, _, &[Format]); 8] = [
+            ("--delimiter", options.delimiter.is_some(), &[Text, Kv]),
+            ("--separator", options.separator.is_some(), &[Kv, Csv]),
+            ("--skip-lines", options.skip_lines.is_some(), &[Csv]),
+            ("--no-header", options.no_header, &[Csv]),
+            ("--null", options.null.is_some() && !has_spec(&["hive"]), &[Csv]),
+            ("--key", options.key.is_some(), &[Csv, Parquet, Jsonl]),
+            (
+                "--encoding",
+                options.encoding.is_some(),
+                &[Seq, MapFile, Text, Kv, Hex, Jsonl, Csv, Zip, Tar, Dir],
+            ),
+            ("--max-header-size", options.max_header_size.is_some(), &[Seq, MapFile]),
+        ];
+        check_rules(&rules, formats, "input")
+    }
+
+    pub fn input(&self, file: &InputFile) -> Result<Input> {
+        let input = match &file.location {
+            None => Input::from_reader(file.to_string(), std::io::stdin()),
+            Some(location) if self.options.ignore_crc => location.open_unchecked()?,
+            Some(location) => location.open()?,
+        };
+        Ok(input.metered(self.options.monitor.bytes_read.clone()))
+    }
+
+    pub fn format_of(&self, file: &InputFile, input: &mut Input) -> Result<Format> {
+        match self.options.format {
+            Some(format) => Ok(format),
+            None if Header::is_start(input.peek(4)?) => Ok(Seq),
+            None => Format::of_path(file.path()),
+        }
+    }
+
+    /// The file's records, unless it is one of no bytes that counts as having none.
+    pub fn open(&self, file: &InputFile) -> Result<Option<Box<dyn Source>>> {
+        let open = || {
+            let (format, source) = match (self.options.format, &file.location) {
+                (Some(Dir), Some(root)) => (Dir, archive::dir_source(root, self.limit())?),
+                _ => {
+                    let mut input = self.input(file)?;
+                    match self.format_of(file, &mut input)? {
+                        format if is_placeholder(file, format) => return Ok(None),
+                        format => (format, self.source(file, format, input)?),
+                    }
+                }
+            };
+            self.adapt(file, format, source).map(Some)
+        };
+        open().map_err(|error: Error| error.in_file(file))
+    }
+
+    fn source(&self, file: &InputFile, format: Format, input: Input) -> Result<Box<dyn Source>> {
+        let options = &self.options;
+        let is_whole = options
+            .split
+            .is_none_or(|split| split.start() == 0 && input.size().is_some_and(|size| split.end() >= size));
+        if !is_whole && !is_splittable(format) {
+            return Err(Error::usage(format!("{format} cannot be read in splits")));
+        }
+
+        match format {
+            Seq | MapFile => Ok(Box::new(self.seq.source(input)?)),
+            Text => self.lines(file, format)?.text(input),
+            Kv => self.lines(file, format)?.kv(input, options.separator.as_deref().unwrap_or(b"\t")),
+            Hex => match self.classes.clone() {
+                [Some(key), Some(value)] => self.lines(file, format)?.hex(input, key, value),
+                _ => Err(Error::usage("hex input needs --key-class and --value-class")),
+            },
+            Jsonl => self.lines(file, format)?.jsonl(input, self.json_side(0)?, self.json_side(1)?),
+            Csv => self.csv(file)?.source(input),
+            #[cfg(feature = "parquet")]
+            Parquet => seqfile_formats::parquet::parquet_source(input, options.key.as_deref()),
+            #[cfg(feature = "archives")]
+            Zip => archive::zip_source(input, self.limit()),
+            #[cfg(feature = "archives")]
+            Tar => archive::tar_source(input, Tar.codec_of(file.path())?.as_ref(), self.limit()),
+            #[cfg(not(feature = "parquet"))]
+            Parquet => Err(crate::options::missing_feature(format, "parquet")),
+            #[cfg(not(feature = "archives"))]
+            Zip | Tar => Err(crate::options::missing_feature(format, "archives")),
+            Dir | Printed | Raw => Err(Error::usage(format!("this cannot be read as {format}"))),
+        }
+    }
+
+    fn limit(&self) -> usize {
+        self.options.max_record_size.unwrap_or(DEFAULT_MAX_SIZE)
+    }
+
+    pub fn lines(&self, file: &InputFile, format: Format) -> Result<LineReader> {
+        Ok(LineReader::new()
+            .delimiter(self.options.delimiter.clone())
+            .split(self.options.split.filter(|_| is_splittable(format)))
+            .codec(format.codec_of(file.path())?)
+            .encoding(self.options.encoding)
+            .max_record_size(self.limit()))
+    }
+
+    fn csv(&self, file: &InputFile) -> Result<CsvReader> {
+        let no_columns =
+            || Error::usage("for CSV, --value-as lists the columns, as in 'hive(id int, name string)'");
+        Ok(CsvReader::new()
+            .separator(csv_separator(self.options.separator.as_deref())?)
+            .skip_lines(self.options.skip_lines.unwrap_or(0))
+            .header(!self.options.no_header)
+            .types(self.specs[1].as_ref().map(|spec| spec.fields().ok_or_else(no_columns)).transpose()?)
+            .key(self.options.key.clone())
+            .null(self.options.null.clone())
+            .codec(Csv.codec_of(file.path())?)
+            .encoding(self.options.encoding)
+            .max_record_size(self.limit()))
+    }
+
+    /// What the keys (0) or the values (1) of JSONL become.
+    fn json_side(&self, side: usize) -> Result<JsonSide> {
+        let (spec, class) = (&self.specs[side], &self.classes[side]);
+        match (spec, class, spec.as_ref().and_then(Spec::fields)) {
+            (_, None, Some(fields)) if side == 1 => Ok(JsonSide::Rows(fields, self.options.key.clone())),
+            _ if side == 1 && self.options.key.is_some() => Err(Error::usage(
+                "for JSONL, --key needs the columns, as in --value-as 'hive(id int, name string)'",
+            )),
+            (Some(spec), _, _) => {
+                spec.apply(&class.clone().unwrap_or_else(|| spec.usual_class())).map(JsonSide::Class)
+            }
+            (None, class, _) => Ok(class.clone().map_or(JsonSide::Inferred, JsonSide::Class)),
+        }
+    }
+
+    /// The schema of a SequenceFile as the user's SPECs have it, or else as its header does.
+    pub fn describe_stored(&self, schema: &Schema) -> Result<Schema> {
+        self.describe(if self.specs[1].is_some() { schema.clone() } else { apply_stored(schema.clone())? })
+    }
+
+    fn describe(&self, schema: Schema) -> Result<Schema> {
+        let schema = self.specs[1].iter().try_fold(schema, |schema, spec| spec.apply_to_values(schema))?;
+        self.specs[0].iter().try_fold(schema, |schema, spec| spec.apply_to_keys(schema))
+    }
+
+    /// Applies those options to a source that reading its `format` has not seen to.
+    pub fn adapt(
+        &self,
+        file: &InputFile,
+        format: Format,
+        source: Box<dyn Source>,
+    ) -> Result<Box<dyn Source>> {
+        let schema = Schema::clone(source.schema());
+        let mut schema = match format {
+            Seq | MapFile => self.describe_stored(&schema)?,
+            Csv | Parquet if self.specs[0].is_some() => {
+                return Err(
+                    Error::usage("--key-as does not apply to rows").hint("choose the key column with --key")
+                );
+            }
+            Csv | Jsonl => schema,
+            _ => self.describe(schema)?,
+        };
+        if self.options.recursive && format != Dir {
+            schema = schema.with_partition(file.partition());
+        }
+
+        let mut source = relabel(source, schema);
+        if let (Some(encoding), Seq | MapFile | Zip | Tar | Dir) = (self.options.encoding, format) {
+            source = Box::new(Staged::new(source, encoding));
+        }
+        match (self.classes.clone(), format) {
+            ([None, None], _) | (_, Hex | Jsonl) => Ok(source),
+            ([key, value], _) => Ok(Box::new(Cast::new(source, key, value)?)),
+        }
+    }
+
+    /// The schema of inputs that have none of their own.
+    pub fn blank_schema(&self) -> Schema {
+        let [key, value] =
+            self.classes.clone().map(|class| class.unwrap_or_else(|| Class::named("NullWritable")));
+        Schema::new(key, value)
+    }
+}
+
+pub fn is_splittable(format: Format) -> bool {
+    matches!(format, Seq | MapFile | Text | Kv)
+}
+
+/// Whether this is a file of no bytes that a job left in a folder, in a format that needs some.
+pub fn is_placeholder(file: &InputFile, format: Format) -> bool {
+    let is_placeholder =
+        file.size() == Some(0) && !file.is_named_outright && matches!(format, Seq | MapFile | Csv | Jsonl);
+    if is_placeholder {
+        log::warn!("{file}: the file has no bytes, so it counts as having no records");
+    }
+    is_placeholder
+}

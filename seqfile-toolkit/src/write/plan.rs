@@ -1,0 +1,235 @@
+//! One output file in its format.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use seqfile_core::seq::{Layout, MapFileWriter, ReaderBuilder, WriterBuilder};
+use seqfile_core::storage::{Destination, Location};
+use seqfile_core::stream::Sink;
+use seqfile_core::{Codec, Compression, Error, ErrorKind, Result, Schema, Writer};
+use seqfile_formats::archive;
+use seqfile_formats::columns::Columns;
+use seqfile_formats::csv::CsvWriter;
+use seqfile_formats::print::{Printer, Sides, Style};
+
+use super::parts::piece_size;
+use crate::Format::{self, *};
+use crate::WriteOptions;
+use crate::format::codec_ending;
+use crate::options::{check_rules, csv_separator};
+
+const MAX_PARTS: usize = 100_000;
+
+/// The options, checked, with the format and the codec that they and the path come to.
+#[derive(Clone)]
+pub struct Plan {
+    pub options: WriteOptions,
+    format: Format,
+    /// What compresses the file as a whole.
+    outer_codec: Option<Codec>,
+}
+
+impl Plan {
+    pub fn new(options: WriteOptions, path: &Path, is_folder: bool) -> Result<Self> {
+        let format = options.format.map_or_else(|| Format::of_path(path), Ok)?;
+        check_options(&options, format, is_folder)?;
+
+        let by_ending = format.codec_of(path)?;
+        let by_option = options.codec.clone().filter(|_| format.takes_codec());
+        if let Some(ending) = by_option.as_ref().map(codec_ending)
+            && by_ending.as_ref().map(codec_ending) != Some(ending)
+            && !is_folder
+            && path != "-"
+        {
+            return Err(Error::usage(format!(
+                "readers go by the ending, so with this codec the name must end in .{ending}"
+            )));
+        }
+
+        let outer_codec = by_option.or(by_ending).map(|codec| at_level(codec, options.level)).transpose()?;
+        if options.level.is_some() && format.takes_codec() && outer_codec.is_none() {
+            return Err(Error::usage("--level needs a codec"));
+        }
+        Ok(Self { options, format, outer_codec })
+    }
+
+    /// The ending by which a file in a folder reads back, with its dots. Hadoop's own formats go without.
+    pub fn ending(&self) -> String {
+        let own = self.format.ending().filter(|_| !matches!(self.format, Seq | Text | Kv));
+        own.into_iter()
+            .chain(self.outer_codec.as_ref().map(codec_ending))
+            .map(|ending| format!(".{ending}"))
+            .collect()
+    }
+
+    /// Whether the output for an input of this name may have the same name.
+    pub fn keeps_name(&self, name: &Path) -> bool {
+        let codec = self.format.codec_of(name).ok().flatten();
+        Format::of_path(name).ok() == Some(self.format)
+            && codec.as_ref().map(codec_ending) == self.outer_codec.as_ref().map(codec_ending)
+    }
+
+    pub fn warn_of_lost_partition(&self, schema: &Schema) {
+        if let ([(name, _), ..], Seq | MapFile | Zip | Tar | Dir | Text | Kv) =
+            (schema.partition(), self.format)
+        {
+            log::warn!(
+                "{} has no place for partition columns such as {name}; --mirror keeps their folders",
+                self.format
+            );
+        }
+    }
+
+    pub fn sink(&self, destination: Destination, schema: &Arc<Schema>) -> Result<Box<dyn Sink>> {
+        let (options, codec) = (&self.options, self.outer_codec.clone());
+        let style = match self.format {
+            Seq => return Ok(Box::new(self.writer(schema)?.create(destination)?)),
+            MapFile => return Ok(Box::new(MapFileWriter::create(&self.writer(schema)?, destination)?)),
+            Csv => {
+                let separator = csv_separator(options.separator.as_deref())?.unwrap_or(b',');
+                let writer =
+                    CsvWriter::new().separator(separator).spreadsheet(options.spreadsheet).codec(codec);
+                return writer.sink(Columns::of_sides(schema, options.sides), destination.file()?);
+            }
+            Dir => return archive::dir_sink(destination),
+            #[cfg(feature = "parquet")]
+            Parquet => return self.parquet(destination, schema),
+            #[cfg(feature = "archives")]
+            Zip => return Ok(archive::zip_sink(destination.file()?)),
+            #[cfg(feature = "archives")]
+            Tar => return Ok(archive::tar_sink(destination.file()?, codec)),
+            #[cfg(not(feature = "parquet"))]
+            Parquet => return Err(crate::options::missing_feature(self.format, "parquet")),
+            #[cfg(not(feature = "archives"))]
+            Zip | Tar => return Err(crate::options::missing_feature(self.format, "archives")),
+            Text => Style::Lines,
+            Kv => Style::Kv,
+            Hex => Style::Hex,
+            Jsonl => Style::Jsonl,
+            Printed => Style::Text,
+            Raw => Style::Raw,
+        };
+
+        let separator = options.separator.as_deref().unwrap_or(b"\t");
+        Ok(Printer::new(style)
+            .sides(options.sides)
+            .separator(separator)
+            .codec(codec)
+            .sink(destination.file()?))
+    }
+
+    /// Adds to the SequenceFile at `location`.
+    pub fn append(&self, location: &Location, schema: &Arc<Schema>) -> Result<Box<dyn Sink>> {
+        let options = &self.options;
+        let header = ReaderBuilder::default().header(&mut location.open()?)?;
+        let refuse = |cause: String| {
+            Err(Error::new(ErrorKind::Mismatch, format!("cannot append: {cause}")).in_file(location))
+        };
+
+        // Rows of other columns would be misread under the old SPEC.
+        let [old, new] =
+            [header.metadata(), schema.metadata()].map(|metadata| metadata.get("seqtool.spec.value"));
+        if old != new {
+            let [old, new] = [old, new].map(|spec| spec.unwrap_or("plain values".into()));
+            return refuse(format!("it holds {old:.300}, not {new:.300}"));
+        }
+        if options.metadata.iter().any(|(key, value)| header.metadata().get(key).as_deref() != Some(value))
+            || options.sync.is_some_and(|sync| header.sync() != Some(sync))
+        {
+            return refuse("its header stays as it is, but --meta or --sync would change it".into());
+        }
+
+        let old_codec = header.codec_class().map_or(Ok(Codec::default()), str::parse)?;
+        let schema = Schema::clone(schema).with_compression(Compression::new(header.layout(), old_codec));
+        Ok(Box::new(self.writer(&schema)?.append(location, options.crc)?))
+    }
+
+    fn writer(&self, schema: &Schema) -> Result<WriterBuilder> {
+        let (options, inherited) = (&self.options, schema.compression().cloned().unwrap_or_default());
+        let layout = options.compression.unwrap_or(if options.codec.is_some() {
+            Layout::Block
+        } else {
+            inherited.layout()
+        });
+        if layout == Layout::None && (options.codec.is_some() || options.level.is_some()) {
+            return Err(Error::usage("--codec and --level need --compression block or record"));
+        }
+        if layout != Layout::Block && options.block_size.is_some() {
+            return Err(Error::usage("--block-size needs --compression block"));
+        }
+
+        let codec = options.codec.as_ref().or(inherited.codec()).cloned().unwrap_or_default();
+        let mut builder = Writer::builder(schema.clone())
+            .compression(Compression::new(layout, at_level(codec, options.level)?));
+        if let Some(size) = options.block_size.or(options.max_file_size.map(piece_size)) {
+            builder = builder.block_size(size);
+        }
+        if let Some(sync) = options.sync {
+            builder = builder.sync_marker(sync);
+        }
+        Ok(options.metadata.iter().fold(builder, |builder, (key, value)| builder.metadata(key, value)))
+    }
+
+    #[cfg(feature = "parquet")]
+    fn parquet(&self, destination: Destination, schema: &Arc<Schema>) -> Result<Box<dyn Sink>> {
+        use seqfile_formats::{arrow::ArrowEncoder, parquet::ParquetWriter};
+
+        let options = &self.options;
+        let codec = match (options.compression, options.codec.as_ref().map(codec_ending)) {
+            (Some(Layout::None), None) => "none",
+            (Some(_), _) => {
+                return Err(Error::usage("for Parquet, use either --codec or --compression none"));
+            }
+            (None, None) => "snappy",
+            (None, Some("gz")) => "gzip",
+            (None, Some("zst")) => "zstd",
+            (None, Some(other)) => other,
+        };
+        let encoder = ArrowEncoder::new(Columns::of_sides(schema, options.sides), options.nanoseconds);
+        ParquetWriter::new().codec(codec, options.level)?.sink(encoder, destination.file()?)
+    }
+}
+
+fn at_level(codec: Codec, level: Option<i32>) -> Result<Codec> {
+    level.map_or(Ok(codec.clone()), |level| codec.with_level(level))
+}
+
+fn check_options(options: &WriteOptions, format: Format, is_folder: bool) -> Result<()> {
+    let (has_parts, is_rolled) = (options.parts.is_some(), options.max_file_size.is_some());
+    let conflicts = [
+        (has_parts && is_rolled, "--parts and --max-file-size cannot go together"),
+        (
+            options.append && (is_folder || options.force),
+            "--append adds to one file, and cannot go with --force or a folder of output",
+        ),
+        (
+            options.parts.is_some_and(|count| !(1..=MAX_PARTS).contains(&count)),
+            "--parts must be from 1 to 100000",
+        ),
+        (options.max_file_size == Some(0), "--max-file-size must be above 0"),
+    ];
+    if let Some((_, conflict)) = conflicts.iter().find(|(is_met, _)| *is_met) {
+        return Err(Error::usage(conflict));
+    }
+
+    let compressed = [Seq, MapFile, Parquet, Text, Kv, Hex, Jsonl, Csv, Tar];
+    let rules: [(_, _, &[Format]); 12] = [
+        ("--compression", options.compression.is_some(), &[Seq, MapFile, Parquet]),
+        ("--codec", options.codec.is_some(), &compressed),
+        ("--level", options.level.is_some(), &compressed),
+        ("--block-size", options.block_size.is_some(), &[Seq, MapFile]),
+        ("--meta", !options.metadata.is_empty(), &[Seq, MapFile]),
+        ("--sync", options.sync.is_some(), &[Seq, MapFile]),
+        ("--append", options.append, &[Seq]),
+        ("--max-file-size", is_rolled, &[Seq, MapFile, Parquet, Text, Kv, Hex, Jsonl, Csv, Tar, Zip]),
+        ("a separator", options.separator.is_some(), &[Kv, Csv, Printed, Raw]),
+        (
+            "--keys or --values",
+            options.sides != Sides::Both,
+            &[Text, Kv, Hex, Jsonl, Csv, Parquet, Printed, Raw],
+        ),
+        ("--spreadsheet", options.spreadsheet, &[Csv]),
+        ("--nanoseconds", options.nanoseconds, &[Parquet]),
+    ];
+    check_rules(&rules, &[format], "output")
+}
