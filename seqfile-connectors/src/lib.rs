@@ -2,3 +2,8 @@
 
 #[cfg(feature = "hbase")]
 pub mod hbase;
+pub mod remote;
+#[cfg(feature = "sql")]
+pub mod sql;
+#[cfg(any(feature = "cloud", feature = "mysql", feature = "postgres"))]
+mod tls;

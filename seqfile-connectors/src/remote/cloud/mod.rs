@@ -1,0 +1,204 @@
+//! S3, Google Cloud Storage, Azure and web servers. A folder is the common start of some objects' keys.
+
+mod client;
+mod failure;
+mod publish;
+mod settings;
+mod upload;
+
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use bytes::Bytes;
+use failure::explain;
+use futures_util::TryStreamExt;
+use object_store::multipart::MultipartStore;
+use object_store::path::Path as Key;
+use object_store::{GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt};
+use publish::{NewFile, NewFolder, Target};
+use seqfile_core::storage::{Entry, EntryKind, Input, PendingFile, PendingFolder, Storage};
+use seqfile_core::{Error, Result};
+
+use super::address::{Root, Service};
+use super::ranged::{self, RemoteFile};
+use super::runtime::wait;
+
+/// The most that S3 copies by itself in one request.
+const LARGEST_COPY: u64 = 5 << 30;
+
+/// A bucket, a container or a web server.
+#[derive(Clone)]
+pub(super) struct Bucket {
+    root: Root,
+    objects: Arc<dyn ObjectStore>,
+    /// A web server has none.
+    uploads: Option<Arc<dyn MultipartStore>>,
+    timeout: Duration,
+    has_answered: Arc<AtomicBool>,
+}
+
+impl Bucket {
+    /// Waits for a short answer. Patience is for a job under way, not for an address that never answered.
+    fn ask<T>(&self, request: impl Future<Output = object_store::Result<T>>) -> Result<T> {
+        let limit = if self.has_answered.load(Relaxed) { Duration::MAX } else { self.timeout };
+        let answer =
+            wait(async { tokio::time::timeout(limit, request).await.map_err(|_| failure::silent(limit)) })?;
+        self.has_answered.store(true, Relaxed);
+        answer.map_err(explain)
+    }
+
+    fn key(&self, url: &Path) -> Result<Key> {
+        let path = self.root.path_to(url)?;
+        let key = if self.root.service == Service::Web { Key::from_url_path(path) } else { Key::parse(path) };
+        key.map_err(Error::usage)
+    }
+
+    fn head(&self, key: &Key) -> Result<Option<ObjectMeta>> {
+        if key.as_ref().is_empty() {
+            return Ok(None);
+        }
+        self.ask(async {
+            match self.objects.head(key).await {
+                Err(object_store::Error::NotFound { .. }) => Ok(None),
+                found => found.map(Some),
+            }
+        })
+    }
+
+    fn is_folder(&self, key: &Key) -> Result<bool> {
+        if self.root.service == Service::Web {
+            return Ok(false);
+        }
+        let first = self.ask(self.objects.list(Some(key)).try_next())?;
+        Ok(first.is_some() || key.as_ref().is_empty())
+    }
+
+    fn target(&self, url: &Path, replace: bool) -> Result<Target> {
+        let uploads =
+            self.uploads.clone().ok_or_else(|| Error::usage("a web server cannot be written to"))?;
+        Ok(Target { bucket: self.clone(), uploads, key: self.key(url)?, replace })
+    }
+}
+
+impl Storage for Bucket {
+    fn stat(&self, url: &Path) -> Result<Option<Entry>> {
+        let key = self.key(url)?;
+        let name = key.filename().unwrap_or_default();
+        let size = self.head(&key)?.map(|object| object.size);
+
+        // Some tools, and some servers, mark a folder with an empty object of its name.
+        if size.unwrap_or(0) == 0 && self.is_folder(&key)? {
+            return Ok(Some(Entry::new(name, EntryKind::Folder, 0)));
+        }
+        Ok(size.map(|size| Entry::new(name, EntryKind::File, size)))
+    }
+
+    fn list(&self, url: &Path) -> Result<Vec<Entry>> {
+        if self.root.service == Service::Web {
+            return Err(Error::usage("a web server cannot list its files; name each one"));
+        }
+        let key = self.key(url)?;
+        // All the pages together may take longer than a first answer should.
+        if !self.has_answered.load(Relaxed) {
+            self.is_folder(&key)?;
+        }
+        let listing = self.ask(self.objects.list_with_delimiter(Some(&key)))?;
+
+        let is_marker = |object: &ObjectMeta| {
+            let at = &object.location;
+            let names_folder = || at.as_ref().ends_with("_$folder$") || listing.common_prefixes.contains(at);
+            *at == key || object.size == 0 && names_folder()
+        };
+        let entry = |key: &Key, kind, size| Entry::new(key.filename().unwrap_or_default(), kind, size);
+        let folders = listing.common_prefixes.iter().map(|key| entry(key, EntryKind::Folder, 0));
+        let files = listing.objects.iter().filter(|object| !is_marker(object));
+        Ok(files.map(|object| entry(&object.location, EntryKind::File, object.size)).chain(folders).collect())
+    }
+
+    fn open(&self, url: &Path) -> Result<Input> {
+        let version = self.head(&self.key(url)?)?.ok_or_else(failure::missing)?;
+        Ok(ranged::open(url, Object { objects: self.objects.clone(), version }))
+    }
+
+    fn create(&self, url: &Path, replace: bool) -> Result<Box<dyn PendingFile>> {
+        Ok(Box::new(NewFile::new(self.target(url, replace)?)?))
+    }
+
+    fn create_folder(&self, url: &Path, replace: bool) -> Result<Box<dyn PendingFolder>> {
+        Ok(Box::new(NewFolder::new(self.target(url, replace)?)))
+    }
+
+    fn remove_all(&self, url: &Path) -> Result<()> {
+        self.target(url, true)?.clear()
+    }
+
+    /// No store can move an object, so this copies it and then deletes it.
+    fn rename(&self, from: &Path, to: &Path) -> Result<()> {
+        let (source, target) = (self.target(from, true)?, self.target(to, true)?);
+        if source.key == target.key {
+            return Ok(());
+        }
+
+        if self.head(&source.key)?.ok_or_else(failure::missing)?.size <= LARGEST_COPY {
+            self.ask(self.objects.copy(&source.key, &target.key))?;
+        } else {
+            let mut copy = Box::new(NewFile::new(target)?);
+            io::copy(&mut self.open(from)?, &mut copy)?;
+            copy.commit()?;
+        }
+        self.ask(self.objects.delete(&source.key))
+    }
+
+    fn canonical(&self, url: &Path) -> PathBuf {
+        let Root { service, authority, .. } = &self.root;
+        self.key(url).map_or_else(|_| url.into(), |key| format!("{service:?}://{authority}/{key}").into())
+    }
+}
+
+struct Object {
+    objects: Arc<dyn ObjectStore>,
+    version: ObjectMeta,
+}
+
+impl Object {
+    fn check_unchanged(&self, now: &ObjectMeta) -> Result<()> {
+        let then = &self.version;
+        let is_same = now.size == then.size
+            && now.e_tag == then.e_tag
+            && (now.e_tag.is_some() || now.last_modified == then.last_modified);
+        if is_same { Ok(()) } else { Err(ranged::replaced()) }
+    }
+}
+
+impl RemoteFile for Object {
+    fn size(&self) -> u64 {
+        self.version.size
+    }
+
+    /// The library itself resumes a response that breaks off, if the ETag is still the same.
+    async fn fetch(&self, range: Range<u64>) -> Result<Vec<Bytes>> {
+        let key = &self.version.location;
+        let failure = match self.objects.get_opts(key, GetOptions::new().with_range(Some(range))).await {
+            Ok(response) => {
+                self.check_unchanged(&response.meta)?;
+                match response.into_stream().try_collect().await {
+                    Ok(pieces) => return Ok(pieces),
+                    Err(failure) => failure,
+                }
+            }
+            Err(failure) => failure,
+        };
+
+        // A change can also show as a range that is refused, or that does not resume.
+        match self.objects.head(key).await {
+            Ok(now) => self.check_unchanged(&now)?,
+            Err(object_store::Error::NotFound { .. }) => return Err(ranged::replaced()),
+            Err(_) => {}
+        }
+        Err(explain(failure))
+    }
+}

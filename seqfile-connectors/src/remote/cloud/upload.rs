@@ -1,0 +1,144 @@
+//! Sending one object in parts. Nobody sees it until it is completed.
+
+use std::collections::VecDeque;
+use std::io::{self, Read, Seek, Write};
+use std::sync::Arc;
+
+use object_store::multipart::{MultipartStore, PartId};
+use object_store::path::Path as Key;
+use object_store::{MultipartId, ObjectStore, ObjectStoreExt, PutPayload};
+use seqfile_core::storage::Cleanup;
+use seqfile_core::{Error, ErrorKind, Result};
+use tempfile::SpooledTempFile;
+use tokio::sync::Semaphore;
+
+use super::failure::explain;
+use super::publish::Target;
+use crate::remote::runtime::{Task, wait};
+
+const FIRST_PART_SIZE: usize = 8 << 20;
+/// S3 takes 10,000 parts, so parts must grow for an object to reach its 5 TB.
+const PARTS_OF_ONE_SIZE: usize = 1000;
+
+/// The parts on their way, over all uploads.
+static PARTS_IN_FLIGHT: Semaphore = Semaphore::const_new(4);
+
+/// An object that is being written. Dropping it aborts the upload.
+pub(super) struct Upload {
+    pub key: Key,
+    objects: Arc<dyn ObjectStore>,
+    uploads: Arc<dyn MultipartStore>,
+    /// The next part, of which `most_in_memory` bytes may be in memory.
+    part: SpooledTempFile,
+    part_length: usize,
+    most_in_memory: usize,
+    sending: VecDeque<Task<PartId>>,
+    sent: Vec<PartId>,
+    /// Last, so that the parts are stopped before the upload is aborted.
+    started: Option<(MultipartId, Cleanup)>,
+}
+
+impl Upload {
+    pub fn new(target: &Target, key: Key, most_in_memory: usize) -> Self {
+        Self {
+            key,
+            objects: target.bucket.objects.clone(),
+            uploads: target.uploads.clone(),
+            part: SpooledTempFile::new(most_in_memory),
+            part_length: 0,
+            most_in_memory,
+            sending: VecDeque::new(),
+            sent: Vec::new(),
+            started: None,
+        }
+    }
+
+    /// Sends what is left, so that the object takes no room here while it waits for others.
+    pub fn close(&mut self) -> Result<()> {
+        if self.part_length > 0 { self.send_part() } else { Ok(()) }
+    }
+
+    /// Waits until the store has every part.
+    pub fn drain(&mut self) -> Result<()> {
+        while let Some(task) = self.sending.pop_front() {
+            self.sent.push(task.wait()?);
+        }
+        Ok(())
+    }
+
+    /// Makes the object visible. One that is smaller than a part needs just one request.
+    pub fn complete(mut self) -> Result<()> {
+        if self.started.is_none() {
+            let bytes = self.take_part()?;
+            return wait(async { self.objects.put(&self.key, bytes).await.map(drop).map_err(explain) });
+        }
+
+        self.close()?;
+        self.drain()?;
+        let (id, cleanup) = self.started.take().expect("the upload has started");
+        let completion = self.uploads.complete_multipart(&self.key, &id, self.sent);
+        cleanup.finish(|| wait(async { completion.await.map(drop).map_err(explain) }))
+    }
+
+    fn part_number(&self) -> usize {
+        self.sent.len() + self.sending.len()
+    }
+
+    fn take_part(&mut self) -> Result<PutPayload> {
+        let mut part = std::mem::replace(&mut self.part, SpooledTempFile::new(self.most_in_memory));
+        let mut bytes = Vec::with_capacity(std::mem::take(&mut self.part_length));
+        part.rewind()?;
+        part.read_to_end(&mut bytes)?;
+        Ok(bytes.into())
+    }
+
+    fn send_part(&mut self) -> Result<()> {
+        let turn = wait(async { PARTS_IN_FLIGHT.acquire().await.map_err(|x| Error::new(ErrorKind::Io, x)) })?;
+        while let Some(task) = self.sending.pop_front_if(|task| task.is_finished()) {
+            self.sent.push(task.wait()?);
+        }
+
+        let (id, number, bytes) = (self.id()?, self.part_number(), self.take_part()?);
+        let (uploads, key) = (self.uploads.clone(), self.key.clone());
+        self.sending.push_back(Task::start(async move {
+            let _turn = turn;
+            uploads.put_part(&key, &id, number, bytes).await.map_err(explain)
+        })?);
+        Ok(())
+    }
+
+    /// The upload's id. The first call starts the upload.
+    fn id(&mut self) -> Result<MultipartId> {
+        if let Some((id, _)) = &self.started {
+            return Ok(id.clone());
+        }
+
+        let (uploads, key) = (self.uploads.clone(), self.key.clone());
+        let started = Cleanup::after(|| {
+            let id = wait(async { uploads.create_multipart(&key).await.map_err(explain) })?;
+            Ok((id.clone(), move || {
+                if let Err(error) = wait(async { uploads.abort_multipart(&key, &id).await.map_err(explain) })
+                {
+                    log::warn!("the unfinished upload of {key} could not be aborted: {error}");
+                }
+            }))
+        })?;
+        Ok(self.started.insert(started).0.clone())
+    }
+}
+
+impl Write for Upload {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let part_size = FIRST_PART_SIZE << (self.part_number() / PARTS_OF_ONE_SIZE).min(9);
+        let count = self.part.write(&bytes[..bytes.len().min(part_size - self.part_length)])?;
+        self.part_length += count;
+        if self.part_length == part_size {
+            self.send_part()?;
+        }
+        Ok(count)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,75 @@
+//! Reading one version of a file.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures_util::TryStreamExt;
+use hdfs_native::Client;
+use hdfs_native::file::FileReader;
+use seqfile_core::{Error, Result};
+use tokio::sync::Mutex;
+
+use super::failure::{answer, missing};
+use super::status;
+use crate::remote::ranged::{self, RemoteFile};
+
+/// The waits before each new try at a range.
+const PAUSES: [Duration; 3] = [Duration::ZERO, Duration::from_secs(1), Duration::from_secs(3)];
+
+pub(super) struct File {
+    client: Client,
+    path: String,
+    size: u64,
+    modified: u64,
+    /// It knows the blocks of this version only, so it can never read another's.
+    blocks: Mutex<Arc<FileReader>>,
+}
+
+impl File {
+    pub async fn open(client: Client, path: String) -> Result<Self> {
+        let found = status(&client, &path).await?.ok_or_else(missing)?;
+        if found.isdir {
+            return Err(Error::usage("it is a folder"));
+        }
+
+        let blocks = answer(client.read(&path)).await?;
+        let (size, modified) = (blocks.file_length() as u64, found.modification_time);
+        Ok(Self { client, path, size, modified, blocks: Mutex::new(Arc::new(blocks)) })
+    }
+
+    /// Asks again where the blocks are: they move, their tokens expire, and a DataNode that failed may be back.
+    async fn reopen(&self) -> Result<()> {
+        let blocks = answer(self.client.read(&self.path)).await;
+        if status(&self.client, &self.path).await?.is_none_or(|now| now.modification_time != self.modified) {
+            return Err(ranged::replaced());
+        }
+
+        let blocks = blocks?;
+        if (blocks.file_length() as u64) < self.size {
+            return Err(ranged::replaced());
+        }
+        *self.blocks.lock().await = Arc::new(blocks);
+        Ok(())
+    }
+}
+
+impl RemoteFile for File {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    async fn fetch(&self, range: Range<u64>) -> Result<Vec<Bytes>> {
+        let (start, length) = (range.start as usize, (range.end - range.start) as usize);
+        let mut pauses = PAUSES.into_iter();
+        loop {
+            let blocks = self.blocks.lock().await.clone();
+            match (answer(blocks.read_range_stream(start, length).try_collect()).await, pauses.next()) {
+                (Err(_), Some(pause)) => tokio::time::sleep(pause).await,
+                (outcome, _) => return outcome,
+            }
+            self.reopen().await?;
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Output that is written under a hidden name, and then renamed.
+
+use std::io::{self, Write};
+use std::path::{Component, Path};
+use std::time::Duration;
+
+use bytes::Bytes;
+use hdfs_native::file::FileWriter;
+use hdfs_native::{Client, WriteOptions};
+use seqfile_core::storage::{Cleanup, PendingFile, PendingFolder};
+use seqfile_core::{Error, Result};
+
+use super::failure::answer;
+use super::status;
+use crate::remote::runtime::wait;
+
+/// How long a failed or interrupted run tries to tidy up.
+const TIME_TO_TIDY: Duration = Duration::from_secs(10);
+
+/// A file or folder under its hidden name.
+pub(super) struct Staged {
+    client: Client,
+    temporary: String,
+    target: String,
+    replace: bool,
+    cleanup: Cleanup,
+}
+
+/// The leading dot makes Hadoop, and us, pass over what a killed run leaves.
+fn hidden_beside(path: &str) -> String {
+    let (folder, _) = path.rsplit_once('/').unwrap_or_default();
+    format!("{folder}/.seqtool-{:016x}.tmp", fastrand::u64(..) ^ u64::from(std::process::id()))
+}
+
+impl Staged {
+    pub fn new(client: &Client, target: String, replace: bool) -> Result<Self> {
+        let temporary = hidden_beside(&target);
+        let (janitor, path) = (client.clone(), temporary.clone());
+        let remove = move || {
+            drop(wait(async { Ok(tokio::time::timeout(TIME_TO_TIDY, janitor.delete(&path, true)).await) }));
+        };
+
+        let ((), cleanup) = Cleanup::after(|| Ok(((), remove)))?;
+        Ok(Self { client: client.clone(), temporary, target, replace, cleanup })
+    }
+
+    pub fn folder(client: &Client, target: String, replace: bool) -> Result<Self> {
+        let staged = Self::new(client, target, replace)?;
+        staged.cleanup.guard(|| wait(answer(client.mkdirs(&staged.temporary, 0o755, true))))?;
+        Ok(staged)
+    }
+
+    fn start_file(&self, path: &str) -> Result<FileWriter> {
+        self.cleanup.guard(|| wait(answer(self.client.create(path, WriteOptions::default()))))
+    }
+
+    fn publish(&self, is_folder: bool) -> Result<()> {
+        let Self { client, temporary, target, replace, .. } = self;
+        let rename = async {
+            let old = status(client, target).await?;
+            if !replace || old.is_none_or(|old| !old.isdir && !is_folder) {
+                return answer(client.rename(temporary, target, *replace)).await;
+            }
+
+            // HDFS can replace only a file by a file in one step.
+            let aside = hidden_beside(target);
+            answer(client.rename(target, &aside, false)).await?;
+            if let Err(error) = answer(client.rename(temporary, target, false)).await {
+                let restored = answer(client.rename(&aside, target, false)).await;
+                return Err(if restored.is_ok() {
+                    error
+                } else {
+                    error.hint(format!("the old one is {aside}"))
+                });
+            }
+            answer(client.delete(&aside, true)).await.map(drop)
+        };
+        self.cleanup.finish(|| wait(rename))
+    }
+}
+
+impl PendingFolder for Staged {
+    fn create(&self, path: &Path) -> Result<Box<dyn PendingFile>> {
+        let mut full = self.temporary.clone();
+        for name in path.components().filter(|&name| name != Component::CurDir) {
+            full.push('/');
+            full.push_str(name.as_os_str().to_str().ok_or_else(|| Error::value("the name is not UTF-8"))?);
+        }
+        Ok(Box::new(NewFile { writer: self.start_file(&full)?, staged: None }))
+    }
+
+    fn commit(&self) -> Result<()> {
+        self.publish(true)
+    }
+}
+
+/// A file with a hidden name of its own, or in a folder that has one.
+pub(super) struct NewFile {
+    writer: FileWriter,
+    staged: Option<Staged>,
+}
+
+impl NewFile {
+    pub fn staged(staged: Staged) -> Result<Self> {
+        Ok(Self { writer: staged.start_file(&staged.temporary)?, staged: Some(staged) })
+    }
+}
+
+impl Write for NewFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        Ok(wait(answer(self.writer.write_bytes(Bytes::copy_from_slice(bytes))))?)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl PendingFile for NewFile {
+    fn commit(mut self: Box<Self>) -> Result<()> {
+        wait(answer(self.writer.close()))?;
+        self.staged.as_ref().map_or(Ok(()), |staged| staged.publish(false))
+    }
+}

@@ -1,0 +1,59 @@
+//! The asynchronous runtime behind the stores. It starts when the first of them is used.
+
+use std::panic;
+use std::sync::{Mutex, PoisonError};
+
+use seqfile_core::{Error, ErrorKind, Result, stream};
+use tokio::runtime::{Builder, Handle, Runtime};
+use tokio::task::JoinHandle;
+
+/// Enough to fill a fast network.
+const MOST_THREADS: usize = 4;
+
+/// The runtime of this process. A forked child has none of its parent's threads, so it gets one of its own.
+pub(super) fn handle() -> Result<&'static Handle> {
+    static RUNTIME: Mutex<Option<(u32, &Runtime)>> = Mutex::new(None);
+
+    let mut current = RUNTIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let runtime = match *current {
+        Some((process, runtime)) if process == std::process::id() => runtime,
+        _ => {
+            let threads = stream::threads().min(MOST_THREADS);
+            Box::leak(Box::new(Builder::new_multi_thread().worker_threads(threads).enable_all().build()?))
+        }
+    };
+    *current = Some((std::process::id(), runtime));
+    Ok(runtime.handle())
+}
+
+/// Does `work` on this thread.
+pub(super) fn wait<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    handle()?.block_on(work)
+}
+
+/// Work in the background, which stops when this is dropped.
+pub(super) struct Task<T>(JoinHandle<Result<T>>);
+
+impl<T: Send + 'static> Task<T> {
+    pub fn start(work: impl Future<Output = Result<T>> + Send + 'static) -> Result<Self> {
+        Ok(Self(handle()?.spawn(work)))
+    }
+
+    #[cfg(feature = "cloud")]
+    pub fn is_finished(&self) -> bool {
+        self.0.is_finished()
+    }
+
+    pub fn wait(mut self) -> Result<T> {
+        handle()?.block_on(&mut self.0).unwrap_or_else(|failure| match failure.try_into_panic() {
+            Ok(payload) => panic::resume_unwind(payload),
+            Err(cancelled) => Err(Error::new(ErrorKind::Io, cancelled)),
+        })
+    }
+}
+
+impl<T> Drop for Task<T> {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}

@@ -1,0 +1,298 @@
+//! MySQL and MariaDB.
+//!
+//! Rows go in as `INSERT`s of many rows each. `LOAD DATA LOCAL` would turn every refusal into a mere warning.
+
+use std::io::Write;
+use std::time::Duration;
+
+use mysql::consts::{ColumnFlags, ColumnType};
+use mysql::prelude::Queryable;
+use mysql::{Column, Conn, DriverError, Opts, OptsBuilder, Row, SslOpts};
+use seqfile_core::model::{Field, Type, Value};
+use seqfile_core::storage::Cleanup;
+use seqfile_core::{Error, Result};
+
+use super::cell::{self, Cell};
+use super::{Access, Connection, Decode, Encode, cannot_connect, decimal_or_text, lost};
+use crate::sql::server::{Server, Tls};
+use crate::sql::table::Table;
+use crate::sql::{Dialect, literal};
+
+/// Well below the smallest usual `max_allowed_packet`, which is 4 MiB.
+const STATEMENT_SIZE: usize = 1 << 20;
+const BINARY_CHARSET: u16 = 63;
+
+/// The server would otherwise hang up on a reader that is held up for a minute, say by a full pipe.
+const READ_SETTINGS: [&str; 4] = [
+    "SET NAMES utf8mb4",
+    "SET time_zone = '+00:00', net_write_timeout = 86400",
+    "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+    "START TRANSACTION READ ONLY, WITH CONSISTENT SNAPSHOT",
+];
+
+pub(super) struct Mysql {
+    connection: Conn,
+    options: Opts,
+    /// Drops a table that was made for an export that failed, since making it was committed at once.
+    new_table: Option<Cleanup>,
+}
+
+impl Mysql {
+    pub fn connect(server: &Server, password: Option<String>, access: Access) -> Result<Self> {
+        crate::tls::provider();
+        let is_socket = server.host.starts_with('/');
+        let plain = OptsBuilder::new()
+            .ip_or_hostname((!is_socket).then_some(&server.host))
+            .socket(is_socket.then_some(&server.host))
+            .prefer_socket(false)
+            .tcp_port(server.port)
+            .tcp_keepalive_time_ms(Some(60_000))
+            .user(server.user.as_ref())
+            .pass(password)
+            .db_name(server.database.as_ref());
+        let tls = SslOpts::default()
+            .with_root_cert_path(server.root_certificates.clone())
+            .with_danger_accept_invalid_certs(server.tls < Tls::VerifyCa)
+            .with_danger_skip_domain_validation(server.tls < Tls::VerifyFull);
+
+        let attempt = |options: OptsBuilder| Ok((Conn::new(options.clone())?, options.into()));
+        let outcome = match attempt(
+            plain.clone().ssl_opts((server.tls != Tls::Disable && !is_socket).then_some(tls)),
+        ) {
+            Err(mysql::Error::DriverError(DriverError::TlsNotSupported)) if server.tls == Tls::Prefer => {
+                attempt(plain)
+            }
+            outcome => outcome,
+        };
+        let (connection, options) = outcome.map_err(|failure| cannot_connect(cause(&failure)))?;
+
+        let mut mysql = Self { connection, options, new_table: None };
+        if access == Access::Read {
+            READ_SETTINGS.iter().try_for_each(|statement| mysql.execute(statement))?;
+        }
+        Ok(mysql)
+    }
+
+    fn create(&mut self, table: &Table) -> Result<()> {
+        let patience = Some(Duration::from_secs(60));
+        let options =
+            OptsBuilder::from_opts(self.options.clone()).tcp_connect_timeout(patience).read_timeout(patience);
+        let (session, name) = (self.connection.connection_id(), table.name.clone());
+
+        let drop_table = move || {
+            let outcome = Conn::new(options).and_then(|mut janitor| {
+                // After Ctrl-C the session is still open, and holds a lock on the table.
+                let _ = janitor.query_drop(format!("KILL {session}"));
+                janitor.query_drop(format!("DROP TABLE {name}"))
+            });
+            if let Err(failure) = outcome {
+                log::warn!("the new table {name} is left behind, empty: {}", cause(&failure));
+            }
+        };
+        self.new_table = Some(Cleanup::after(|| Ok((self.execute(&table.create())?, drop_table)))?.1);
+        Ok(())
+    }
+
+    /// Refuses a table that would break a promise in silence.
+    fn check(&mut self, table: &Table) -> Result<()> {
+        self.execute(&table.probe())?;
+
+        let definition: Option<Row> =
+            self.connection.query_first(format!("SHOW CREATE TABLE {}", table.name)).map_err(explain)?;
+        let definition: String = definition.and_then(|row| row.get_opt(1)?.ok()).unwrap_or_default();
+        let engine =
+            definition.split_once("\n) ENGINE=").and_then(|(_, rest)| rest.split_whitespace().next());
+        let lacking =
+            "SELECT engine FROM information_schema.engines WHERE engine = ? AND transactions = 'NO'";
+        if let Some(engine) =
+            self.connection.exec_first::<String, _, _>(lacking, (engine,)).map_err(explain)?
+        {
+            return Err(Error::unsupported(format!("the table's engine, {engine}, cannot roll back"))
+                .hint("use InnoDB, or load a --script"));
+        }
+
+        if !table.key.is_empty() && !self.has_unique_key(table)? {
+            return Err(Error::value(format!("the table has no unique key on just {}", table.key_list())));
+        }
+        Ok(())
+    }
+
+    fn has_unique_key(&mut self, table: &Table) -> Result<bool> {
+        let listing = format!("SHOW INDEX FROM {} WHERE Non_unique = 0", table.name);
+        let parts: Vec<Row> = self.connection.query(listing).map_err(explain)?;
+        let text = |row: &Row, name| row.get_opt::<String, _>(name).and_then(Result::ok).unwrap_or_default();
+        let is_in_key = |part: &Row| {
+            let column = text(part, "Column_name").to_lowercase();
+            table.key.iter().any(|&place| table.fields[place].name().to_lowercase() == column)
+        };
+
+        let mut indexes = parts.chunk_by(|left, right| text(left, "Key_name") == text(right, "Key_name"));
+        Ok(indexes.any(|index| index.len() == table.key.len() && index.iter().all(is_in_key)))
+    }
+}
+
+fn cause(failure: &mysql::Error) -> String {
+    match failure {
+        mysql::Error::MySqlError(refusal) => refusal.message.clone(),
+        mysql::Error::IoError(cause) => cause.to_string(),
+        mysql::Error::CodecError(cause) => cause.to_string(),
+        mysql::Error::DriverError(cause) => cause.to_string(),
+        other => other.to_string(),
+    }
+}
+
+fn explain(failure: mysql::Error) -> Error {
+    match &failure {
+        // These classes of states are for a broken connection, and for one that was killed.
+        mysql::Error::MySqlError(refusal)
+            if !["08", "70"].iter().any(|class| refusal.state.starts_with(class)) =>
+        {
+            Error::value(&refusal.message)
+        }
+        mysql::Error::DriverError(DriverError::MismatchedStmtParams(..)) => {
+            Error::usage("the query has parameters")
+        }
+        _ if cause(&failure).contains("too large") => {
+            Error::value("the row exceeds the server's max_allowed_packet")
+        }
+        _ => lost(cause(&failure)),
+    }
+}
+
+fn column_type(column: &Column) -> Type {
+    use ColumnType::*;
+
+    let is_unsigned = column.flags().contains(ColumnFlags::UNSIGNED_FLAG);
+    match (column.column_type(), is_unsigned) {
+        (MYSQL_TYPE_TINY, false) => Type::Int8,
+        (MYSQL_TYPE_TINY | MYSQL_TYPE_YEAR, _) | (MYSQL_TYPE_SHORT, false) => Type::Int16,
+        (MYSQL_TYPE_SHORT | MYSQL_TYPE_INT24, _) | (MYSQL_TYPE_LONG, false) => Type::Int32,
+        (MYSQL_TYPE_LONG, _) | (MYSQL_TYPE_LONGLONG, false) => Type::Int64,
+        (MYSQL_TYPE_LONGLONG, true) => Type::Decimal { precision: 20, scale: 0 },
+        (MYSQL_TYPE_DECIMAL | MYSQL_TYPE_NEWDECIMAL, _) => {
+            // The length counts the sign and the point.
+            let marks = i64::from(!is_unsigned) + i64::from(column.decimals() > 0);
+            decimal_or_text(i64::from(column.column_length()) - marks, column.decimals().into())
+        }
+        (MYSQL_TYPE_FLOAT, _) => Type::Float32,
+        (MYSQL_TYPE_DOUBLE, _) => Type::Float64,
+        (MYSQL_TYPE_BIT, _) if column.column_length() == 1 => Type::Bool,
+        (MYSQL_TYPE_DATE | MYSQL_TYPE_NEWDATE, _) => Type::Date,
+        (MYSQL_TYPE_TIME, _) => Type::Time,
+        (MYSQL_TYPE_DATETIME, _) => Type::Timestamp,
+        (MYSQL_TYPE_TIMESTAMP, _) => Type::Instant,
+        (MYSQL_TYPE_JSON | MYSQL_TYPE_NULL, _) => Type::String,
+        _ if column.character_set() == BINARY_CHARSET => Type::Bytes,
+        _ => Type::String,
+    }
+}
+
+fn write_cell(value: &mysql::Value, data_type: &Type, text: &mut Vec<u8>, out: &mut Vec<u8>) -> Result<()> {
+    text.clear();
+    let cell = match *value {
+        mysql::Value::NULL => Cell::Null,
+        mysql::Value::Bytes(ref bytes) => Cell::Text(bytes),
+        mysql::Value::Int(number) => Cell::Int(number),
+        mysql::Value::Float(number) => Cell::Real(number.into()),
+        mysql::Value::Double(number) => Cell::Real(number),
+        mysql::Value::UInt(number) => write!(text, "{number}").map(|()| Cell::Text(text))?,
+        mysql::Value::Date(year, month, day, hour, minute, second, micros) => {
+            write!(text, "{year:04}-{month:02}-{day:02}")?;
+            if *data_type != Type::Date {
+                let zone = if *data_type == Type::Instant { "Z" } else { "" };
+                write!(text, " {hour:02}:{minute:02}:{second:02}.{micros:06}{zone}")?;
+            }
+            Cell::Text(text)
+        }
+        mysql::Value::Time(is_negative, days, hours, minute, second, micros) => {
+            let (sign, hours) = (if is_negative { "-" } else { "" }, u64::from(days) * 24 + u64::from(hours));
+            write!(text, "{sign}{hours:02}:{minute:02}:{second:02}.{micros:06}")?;
+            Cell::Text(text)
+        }
+    };
+    cell.write(out);
+    Ok(())
+}
+
+/// A row is its literals, each with a comma after it.
+fn encode(dialect: Dialect, value: &Value<'_>, out: &mut Vec<u8>) -> Result<()> {
+    literal::write(dialect, value, out).map(|()| out.push(b','))
+}
+
+impl Connection for Mysql {
+    fn dialect(&self) -> Dialect {
+        Dialect::Mysql
+    }
+
+    fn execute(&mut self, statement: &str) -> Result<()> {
+        self.connection.query_drop(statement).map_err(explain)
+    }
+
+    fn describe(&mut self, query: &str) -> Result<Vec<Field>> {
+        let statement = self.connection.prep(query).map_err(explain)?;
+        Ok(statement
+            .columns()
+            .iter()
+            .map(|column| Field::new(column.name_str(), column_type(column)))
+            .collect())
+    }
+
+    /// It prepares the query, because only the binary protocol sends every digit of a `FLOAT`.
+    fn scan(
+        &mut self,
+        query: &str,
+        fields: &[Field],
+        take: &mut dyn FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let (mut cells, mut text) = (Vec::new(), Vec::new());
+        for row in self.connection.exec_iter(query, ()).map_err(explain)? {
+            let row = row.map_err(explain)?;
+            cells.clear();
+            for (place, field) in fields.iter().enumerate().take(row.len()) {
+                write_cell(&row[place], field.data_type(), &mut text, &mut cells)?;
+            }
+            take(&cells)?;
+        }
+        Ok(())
+    }
+
+    fn decoder(&self) -> Decode {
+        cell::decode
+    }
+
+    fn begin_load(&mut self, table: &Table, create: bool) -> Result<()> {
+        if create { self.create(table) } else { self.check(table) }?;
+        self.execute("START TRANSACTION")
+    }
+
+    fn encoder(&self) -> Encode {
+        encode
+    }
+
+    fn insert(&mut self, table: &Table, rows: &[&[u8]]) -> Result<()> {
+        let (before, after) = table.around_values();
+        let mut rows = rows.iter().peekable();
+
+        while rows.peek().is_some() {
+            let mut statement = before.clone().into_bytes();
+            while let Some(row) = rows.next() {
+                statement.extend_from_slice(&row[..row.len() - 1]);
+                if rows.peek().is_none_or(|next| statement.len() + next.len() > STATEMENT_SIZE) {
+                    break;
+                }
+                statement.extend(b"),(");
+            }
+            statement.extend(after.as_bytes());
+            self.execute(super::utf8(&statement)?)?;
+        }
+        Ok(())
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        let mut commit = || self.connection.query_drop("COMMIT").map_err(explain);
+        match &self.new_table {
+            Some(cleanup) => cleanup.finish(commit),
+            None => commit(),
+        }
+    }
+}

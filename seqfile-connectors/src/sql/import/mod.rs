@@ -1,0 +1,134 @@
+//! Reading a table or a query.
+
+mod plan;
+mod source;
+
+use plan::Selection;
+use seqfile_core::stream::Source;
+use seqfile_core::{Error, Result};
+use seqfile_formats::rows::Rows;
+use source::SqlSource;
+
+use super::Database;
+use super::driver::{self, Access};
+
+/// Each split is a connection and a thread.
+const MOST_SPLITS: usize = 128;
+
+/// What to read from a database. Names are quoted, so their letter case counts where it does for the database.
+#[derive(Debug, Clone)]
+pub struct Import {
+    subject: Subject,
+    columns: Vec<String>,
+    condition: Option<String>,
+    key: Option<String>,
+    splitting: Option<(Splitting, usize)>,
+    count_query: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+enum Subject {
+    Table(String),
+    Query(String),
+}
+
+#[derive(Debug, Clone)]
+enum Splitting {
+    KeyRanges(String),
+    RowRanges(Vec<String>),
+}
+
+impl Import {
+    /// Reads a table or a view: `NAME` or `SCHEMA.NAME`.
+    pub fn table(name: impl Into<String>) -> Self {
+        Self::new(Subject::Table(name.into()))
+    }
+
+    /// Reads the rows of a query, which runs in a read-only transaction where the database has them.
+    pub fn query(sql: impl Into<String>) -> Self {
+        Self::new(Subject::Query(sql.into()))
+    }
+
+    fn new(subject: Subject) -> Self {
+        Self { subject, columns: Vec::new(), condition: None, key: None, splitting: None, count_query: None }
+    }
+
+    /// Reads only these columns.
+    pub fn columns(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { columns: names.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Reads only the rows that meet this condition. It is SQL, and goes to the database as it stands.
+    pub fn condition(self, sql: impl Into<String>) -> Self {
+        Self { condition: Some(sql.into()), ..self }
+    }
+
+    /// Makes this column the records' key, instead of the row number.
+    pub fn key(self, column: impl Into<String>) -> Self {
+        Self { key: Some(column.into()), ..self }
+    }
+
+    /// Reads up to `splits` ranges of a column at once, each with about as many rows. Their batches take turns.
+    pub fn split_by(self, column: impl Into<String>, splits: usize) -> Self {
+        Self { splitting: Some((Splitting::KeyRanges(column.into()), splits)), ..self }
+    }
+
+    /// Reads up to `splits` ranges of rows at once, as DBInputFormat does. No two rows may tie in `order`.
+    pub fn split_rows(self, order: impl IntoIterator<Item: Into<String>>, splits: usize) -> Self {
+        let order = order.into_iter().map(Into::into).collect();
+        Self { splitting: Some((Splitting::RowRanges(order), splits)), ..self }
+    }
+
+    /// Sizes the splits by the number that this query gives. A wrong number only makes them uneven.
+    pub fn count_query(self, sql: impl Into<String>) -> Self {
+        Self { count_query: Some(sql.into()), ..self }
+    }
+
+    /// Connects, and starts reading.
+    pub fn open(&self, database: &Database) -> Result<Box<dyn Source>> {
+        if self.splitting.as_ref().is_some_and(|(_, splits)| !(1..=MOST_SPLITS).contains(splits)) {
+            return Err(Error::usage(format!("the number of splits must be from 1 to {MOST_SPLITS}")));
+        }
+        Ok(Box::new(self.start(database).map_err(|error| error.in_file(database))?))
+    }
+
+    fn start(&self, database: &Database) -> Result<SqlSource> {
+        let mut first = driver::connect(database, Access::Read)?;
+        let selection = Selection::new(self, first.dialect())?;
+        let rows = Rows::new(first.describe(&selection.whole())?.into(), self.key.as_deref())?;
+
+        let queries = match &self.splitting {
+            None | Some((_, 1)) => vec![selection.whole()],
+            Some((splitting, splits)) => {
+                let count = selection.count(&mut *first, self.count_query.as_deref())?;
+                let rows_each = count.div_ceil(*splits as u64).max(1);
+                let splits = count.div_ceil(rows_each).max(1);
+                match splitting {
+                    Splitting::KeyRanges(column) => {
+                        selection.key_ranges(&mut *first, column, splits, rows_each)?
+                    }
+                    Splitting::RowRanges(order) => {
+                        selection.row_ranges(&mut *first, order, splits, rows_each)?
+                    }
+                }
+            }
+        };
+
+        let mut connections = Vec::new();
+        if queries.len() > 1 {
+            let join_snapshot = first.share_snapshot()?;
+            if join_snapshot.is_none() {
+                log::warn!(
+                    "{database}: splits cannot share a snapshot here, so the table must not change meanwhile"
+                );
+            }
+            for _ in 1..queries.len() {
+                let mut other = driver::connect(database, Access::Read)?;
+                join_snapshot.iter().try_for_each(|statement| other.execute(statement))?;
+                connections.push(other);
+            }
+        }
+        connections.insert(0, first);
+        SqlSource::start(database.to_string(), rows, connections.into_iter().zip(queries))
+    }
+}
