@@ -39,7 +39,8 @@ def test_we_read_hadoops_files(hadoop, kv, tmp_path, layout):
 @pytest.mark.parametrize("layout", ["none", "record-snappy", "block-default"])
 def test_hadoops_splits_of_our_files_give_each_record_once(hadoop, kv, tmp_path, layout):
     ours = tmp_path / "ours.seq"
-    seqtool("convert", kv, "-o", ours, "--block-size", "20K", *flags(layout))
+    small_blocks = ["--block-size", "20K"] if layout.startswith("block") else []
+    seqtool("convert", kv, "-o", ours, *small_blocks, *flags(layout))
 
     small_splits = "mapreduce.input.fileinputformat.split.maxsize=1"
     assert lines(hadoop("ReadInput", "SequenceFileInputFormat", ours, small_splits)) == lines(kv.read_text())

@@ -80,7 +80,7 @@ def test_we_read_lazy_binary_rows(hive, tmp_path):
 def test_hive_reads_rows_that_we_wrote_from_parquet(hive, tmp_path):
     theirs, parquet, ours = tmp_path / "theirs.seq", tmp_path / "table.parquet", tmp_path / "ours.seq"
     hive("WriteRows", theirs, "text", *ESCAPED)
-    seqtool("convert", theirs, "--value-as", SPEC, "--escape", "\\", "-o", parquet)
+    seqtool("convert", theirs, "--value-as", SPEC, "--escape", "\\", "-o", parquet, "--nanoseconds")
     seqtool("convert", parquet, "-o", ours)
 
     types = (

@@ -44,7 +44,7 @@ def test_hadoop_reads_our_tuples(hadoop, sides, tmp_path, operation):
 def test_hadoop_finds_keys_in_our_mapfiles(hadoop, tmp_path, shape, compression):
     text, mapfile = tmp_path / "even.tsv", tmp_path / "map"
     text.write_text("".join(f"key{n:05}\tvalue {n}\n" for n in range(2, 20_000, 2)))
-    layout = ["--compression", compression, "--block-size", "4K"]
+    layout = ["--compression", compression, *(["--block-size", "4K"] if compression == "block" else [])]
     parts = ["--parts", PARTS] if shape == "parts" else []
     seqtool("convert", text, "--to", "mapfile", "-o", mapfile, *layout, *parts)
 

@@ -77,6 +77,10 @@ pub struct ReadFlags {
     #[arg(long, help_heading = TEXT, hide_short_help = true)]
     no_header: bool,
 
+    /// Keep rows of CSV whose cells are all empty
+    #[arg(long, help_heading = TEXT, hide_short_help = true)]
+    keep_empty_rows: bool,
+
     /// The text that stands for null in CSV or in a Hive row [default for Hive: \N]
     #[arg(long, value_name = "S", allow_hyphen_values = true, help_heading = TEXT, hide_short_help = true)]
     null: Option<String>,
@@ -133,6 +137,7 @@ impl ReadFlags {
             .key(self.key.clone())
             .skip_lines(self.skip_lines)
             .no_header(self.no_header)
+            .keep_empty_rows(self.keep_empty_rows)
             .null(self.null.clone().map(String::into_bytes))
             .key_as(self.key_as.clone())
             .value_as(self.value_as.clone())

@@ -55,7 +55,7 @@ impl Storage for Local {
         let target = self.canonical(path);
         let temporary = hidden_beside(&target);
         let (file, cleanup) = Cleanup::after(|| {
-            let (file, path) = (File::create_new(&temporary)?, temporary.clone());
+            let (file, path) = (File::create_new(&temporary).map_err(cannot_start)?, temporary.clone());
             Ok((file, move || drop(fs::remove_file(path))))
         })?;
         if let Ok(old) = fs::metadata(&target) {
@@ -69,7 +69,7 @@ impl Storage for Local {
         let temporary = hidden_beside(&target);
         let ((), cleanup) = Cleanup::after(|| {
             let path = temporary.clone();
-            Ok((fs::create_dir(&temporary)?, move || drop(fs::remove_dir_all(path))))
+            Ok((fs::create_dir(&temporary).map_err(cannot_start)?, move || drop(fs::remove_dir_all(path))))
         })?;
         Ok(Box::new(StagedFolder {
             staged: Staged { temporary, target, replace, cleanup },
@@ -115,6 +115,10 @@ impl Storage for Local {
             _ => path.to_owned(),
         })
     }
+}
+
+fn cannot_start(error: io::Error) -> Error {
+    Error::from(error).context("cannot write in its folder")
 }
 
 fn or_current(path: &Path) -> &Path {

@@ -23,6 +23,7 @@ pub struct CsvReader {
     separator: Option<u8>,
     skipped_lines: u64,
     has_header: bool,
+    keeps_empty_rows: bool,
     types: Option<Fields>,
     key: Option<String>,
     null: Option<Vec<u8>>,
@@ -38,6 +39,7 @@ impl CsvReader {
             separator: None,
             skipped_lines: 0,
             has_header: true,
+            keeps_empty_rows: false,
             types: None,
             key: None,
             null: None,
@@ -60,6 +62,12 @@ impl CsvReader {
     /// Whether the first row names the columns. If not, they are those of `types`, or `_c0`, `_c1` and so on.
     pub fn header(self, has_header: bool) -> Self {
         Self { has_header, ..self }
+    }
+
+    /// Whether a row of separators alone is a record. By default it is skipped with a warning, as spreadsheets
+    /// leave such rows.
+    pub fn keep_empty_rows(self, keeps_empty_rows: bool) -> Self {
+        Self { keeps_empty_rows, ..self }
     }
 
     /// The types of some or all columns, by name. An empty cell is null unless its column is a string.
@@ -126,13 +134,14 @@ impl CsvReader {
             line: 0,
             skipped_lines: self.skipped_lines,
             blanks: 0,
+            keeps_blanks: false,
         };
 
         if !cells.advance(2)? {
             return Err(Error::corrupt("the CSV file is empty, so its columns are not known"));
         }
         let fields = self.fields(&cells.row).map_err(|error| error.at_line(cells.line))?;
-        cells.blanks = 0;
+        (cells.blanks, cells.keeps_blanks) = (0, self.keeps_empty_rows);
         let has_row = !self.has_header || cells.advance(fields.len())?;
         if has_row {
             self.check_separator(&cells.row).map_err(|error| error.at_line(cells.line))?;
@@ -232,6 +241,7 @@ struct Cells {
     line: u64,
     skipped_lines: u64,
     blanks: u64,
+    keeps_blanks: bool,
 }
 
 impl Cells {
@@ -262,7 +272,9 @@ impl Cells {
             if self.row.as_slice().len() > fenced.limit {
                 return Err(limits::too_large("the row", fenced.limit).at_line(self.line));
             }
-            if width == 1 && self.row.len() == 1 || !self.row.as_slice().trim_ascii().is_empty() {
+            if (width == 1 || self.keeps_blanks) && self.row.len() == width
+                || !self.row.as_slice().trim_ascii().is_empty()
+            {
                 return Ok(true);
             }
             self.blanks += u64::from(self.row.len() == width);
@@ -322,7 +334,10 @@ impl Source for CsvSource {
     fn read(&mut self, batch: &mut Batch) -> Result<bool> {
         if !self.has_row {
             if let blanks @ 1.. = std::mem::take(&mut self.cells.blanks) {
-                log::warn!("{}: skipped {blanks} rows whose cells are all empty", self.name);
+                log::warn!(
+                    "{}: skipped {blanks} rows whose cells are all empty; --keep-empty-rows keeps them",
+                    self.name
+                );
             }
             return Ok(false);
         }

@@ -19,7 +19,7 @@ pub struct Lookup {
     files: Files,
     parts: Vec<Option<MapFileReader>>,
     stored: Arc<Schema>,
-    schema: Arc<Schema>,
+    described: Arc<Schema>,
     order: Order,
     has_warned: bool,
 }
@@ -31,16 +31,16 @@ impl Lookup {
         }
         let first = open_part(&files, 0)?;
         let stored = first.schema().clone();
-        let schema = Arc::new(files.opener.describe_stored(&stored)?);
-        let order = schema.key().order()?.clone();
+        let described = Arc::new(files.opener.describe_stored(&stored)?);
+        let order = described.key().order()?.clone();
 
         let parts = std::iter::once(Some(first)).chain(files.iter().skip(1).map(|_| None)).collect();
-        Ok(Self { files, parts, stored, schema, order, has_warned: false })
+        Ok(Self { files, parts, stored, described, order, has_warned: false })
     }
 
     /// What the keys and values are, by the header and the SPECs.
     pub fn schema(&self) -> &Arc<Schema> {
-        &self.schema
+        &self.described
     }
 
     /// The serialized value of the first record with this serialized key.
@@ -72,7 +72,7 @@ impl Lookup {
         all: bool,
         mut hit: impl FnMut(&[u8], &[u8]) -> Result<()>,
     ) -> Result<bool> {
-        self.schema.key().check(key)?;
+        self.described.key().check(key)?;
         let (home, mut is_found) = (self.order.partition(key, self.parts.len()), false);
 
         for index in (home..self.parts.len()).chain(0..home) {

@@ -78,6 +78,8 @@ options! {
         keep_going: bool,
         /// Whether a CSV file starts with its rows.
         no_header: bool,
+        /// Whether a row of CSV whose cells are all empty is a record.
+        keep_empty_rows: bool,
         /// Whether a Hive or protobuf field that is missing, extra or unparsable is an error.
         strict: bool,
         /// The settings for URLs.

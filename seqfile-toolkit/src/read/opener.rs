@@ -71,11 +71,12 @@ impl Opener {
             return Err(Error::usage(format!("{flag} needs a SPEC such as --value-as '{}(…)'", kinds[0])));
         }
 
-        let rules: [(_, _, &[Format]); 8] = [
+        let rules: [(_, _, &[Format]); 9] = [
             ("--delimiter", options.delimiter.is_some(), &[Text, Kv]),
             ("--separator", options.separator.is_some(), &[Kv, Csv]),
             ("--skip-lines", options.skip_lines.is_some(), &[Csv]),
             ("--no-header", options.no_header, &[Csv]),
+            ("--keep-empty-rows", options.keep_empty_rows, &[Csv]),
             ("--null", options.null.is_some() && !has_spec(&["hive"]), &[Csv]),
             ("--key", options.key.is_some(), &[Csv, Parquet, Jsonl]),
             (
@@ -176,6 +177,7 @@ impl Opener {
             .separator(csv_separator(self.options.separator.as_deref())?)
             .skip_lines(self.options.skip_lines.unwrap_or(0))
             .header(!self.options.no_header)
+            .keep_empty_rows(self.options.keep_empty_rows)
             .types(self.specs[1].as_ref().map(|spec| spec.fields().ok_or_else(no_columns)).transpose()?)
             .key(self.options.key.clone())
             .null(self.options.null.clone())

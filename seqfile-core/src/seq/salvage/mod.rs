@@ -217,6 +217,7 @@ impl Salvage {
         if Some(start) == self.held_start {
             self.drop_held();
         }
+        let follows_unchecked_record = self.held_start.is_some() && self.scanner.layout() == Layout::None;
         self.release(batch)?;
 
         // If only this frame is bad, or it is a damaged marker, the frames after it lead exactly to the boundary.
@@ -230,6 +231,11 @@ impl Salvage {
             }
         }
 
+        let is_cut_tail =
+            error.kind() == ErrorKind::Truncated && self.scanner.is_at_end(Cursor::at(boundary.offset));
+        if follows_unchecked_record && start < boundary.offset && !is_cut_tail && !self.has_zeros(start, 8)? {
+            self.doubt(start);
+        }
         self.lose(start, Cursor::at(boundary.offset), error);
         if let Some((header, end)) = boundary.header {
             self.scanner.adopt(&header)?;
@@ -240,21 +246,28 @@ impl Salvage {
 
     /// Whether a crash zeroed the end of the held record, and what follows it.
     fn runs_into_zeros(&mut self, end: u64) -> Result<bool> {
-        if self.scanner.layout() != Layout::None
-            || !self.scanner.peek_at(end - 1, 9)?.iter().all(|&byte| byte == 0)
-        {
+        if self.scanner.layout() != Layout::None || !self.has_zeros(end - 1, 9)? {
             return Ok(false);
         }
         // Text does not end in NUL, but a number may well end in a zero byte.
         let is_text = self.scanner.schema().value().is_text()
             && self.held.iter().all(|record| record.value().len() > 1);
         if !is_text {
-            let name = self.scanner.name();
-            log::warn!(
-                "{name}: the record that ends at byte {end} was kept, but the zeros after it may reach into it"
-            );
+            self.doubt(end);
         }
         Ok(is_text)
+    }
+
+    fn has_zeros(&mut self, offset: u64, count: usize) -> Result<bool> {
+        Ok(self.scanner.peek_at(offset, count)?.iter().all(|&byte| byte == 0))
+    }
+
+    /// An uncompressed record has no checksum, so nothing shows whether it is whole.
+    fn doubt(&self, end: u64) {
+        let name = self.scanner.name();
+        log::warn!(
+            "{name}: the record that ends at byte {end} was kept, but the damage after it may reach into it"
+        );
     }
 
     fn lose(&mut self, start: u64, next: Cursor, error: &Error) {

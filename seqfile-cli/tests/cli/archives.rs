@@ -1,0 +1,66 @@
+//! Many files as records, and back.
+
+use crate::shell::Shell;
+
+#[test]
+fn a_tree_comes_back_through_every_archive() {
+    let shell = Shell::new();
+    for (name, content) in [
+        (".env", &b""[..]),
+        ("a/b/数据.bin", b"\0\xff\n"),
+        ("_x", b"1"),
+        (&format!("{0}/{0}", "long".repeat(40)), b"2"),
+    ] {
+        shell.write(&format!("tree/{name}"), content);
+    }
+
+    shell.run(
+        "seqtool convert tree --from dir -o packed.seq
+         for archive in a.seq a.zip a.tar a.tgz; do
+           seqtool convert packed.seq -o $archive
+           seqtool convert $archive --to dir -o from-$archive
+           diff -r tree from-$archive
+         done
+         mkdir untarred; tar -xzf a.tgz -C untarred; diff -r tree untarred",
+    );
+}
+
+#[test]
+fn links_are_skipped_with_a_warning() {
+    let script = "mkdir tree; echo a > tree/a; ln -s a tree/link; seqtool cat tree --from dir --keys";
+    assert_eq!(Shell::new().says(0, script, &["skipped link"]), "a\n");
+}
+
+#[test]
+fn keys_stay_inside_and_repeated_ones_stay_apart() {
+    let shell = Shell::new();
+    let outside = shell.path("absolute");
+    shell.write(
+        "a.tsv",
+        format!(
+            "../up\t1\n{}\t2\nx/../../up\t3\ntwice\t4\ntwice\t5\ntwice/under\t6\n\t7\n",
+            outside.display()
+        ),
+    );
+
+    shell.says(0, "seqtool convert a.tsv --to dir -o out", &["warning"]);
+    assert_eq!(
+        shell.run("ls -A; find out -type f -exec cat {} + | fold -w1 | sort | tr -d '\\n'"),
+        "a.tsv\nout\n1234567"
+    );
+}
+
+#[test]
+fn a_cut_or_changed_archive_leaves_no_output() {
+    let shell = Shell::with_pairs(20);
+    shell.run("seqtool convert pairs.seq -o a.zip; seqtool convert pairs.seq -o a.tar; head -c 900 a.zip > cut.zip; head -c 4096 a.tar > cut.tar");
+    let mut changed = shell.read("a.zip");
+    let content = changed.windows(4).position(|bytes| bytes == b"PK\x07\x08").unwrap() - 5;
+    changed[content] ^= 1;
+    shell.write("changed.zip", changed);
+
+    for archive in ["cut.zip", "cut.tar", "changed.zip"] {
+        shell.says(1, &format!("seqtool convert {archive} -o out.seq"), &[archive]);
+    }
+    assert!(!shell.path("out.seq").exists());
+}

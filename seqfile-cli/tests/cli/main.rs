@@ -1,0 +1,15 @@
+//! `seqtool` as a user runs it, in a shell.
+#![cfg(unix)]
+
+mod archives;
+mod damage;
+mod faults;
+mod filters;
+mod help;
+mod inputs;
+mod keyed;
+mod outputs;
+mod shell;
+mod tables;
+mod text;
+mod typed;
