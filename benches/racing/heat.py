@@ -3,6 +3,7 @@
 import hashlib
 import re
 import subprocess
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -48,9 +49,10 @@ def run_heat(job: Job, runners: list[Runner], workloads: Workloads, floors: bool
                 right_answer = right_answer or digest
                 if digest != right_answer:
                     raise ChildProcessError(f"{runner.name} and Hadoop disagree on '{job.name}'")
-            except (ChildProcessError, JavaError):
+            except (ChildProcessError, JavaError) as failure:
                 if runner.name in (HADOOP, ONE_THREAD, ALL_THREADS):
                     raise
+                print(f"  {runner.name} fails: {failure!s:.300}", file=sys.stderr)
                 heat.failed.add(runner.name)
                 continue
 

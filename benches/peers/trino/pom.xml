@@ -17,5 +17,11 @@
       <artifactId>trino-spi</artifactId>
       <version>483</version>
     </dependency>
+    <!-- Trino's codecs, which its own pom leaves optional. -->
+    <dependency>
+      <groupId>io.airlift</groupId>
+      <artifactId>aircompressor-v3</artifactId>
+      <version>3.7</version>
+    </dependency>
   </dependencies>
 </project>

@@ -8,6 +8,7 @@ mod filters;
 mod help;
 mod inputs;
 mod keyed;
+mod manual;
 mod outputs;
 mod shell;
 mod tables;

@@ -29,6 +29,7 @@ fn a_separator_serves_the_side_that_has_one() {
         shell.run(r"seqtool cat a.tsv --separator ， --to kv --output-separator '\001'"),
         "k：1\x01v，w\n"
     );
+    shell.says(0, "seqtool cat - --from kv <<< $'a;1\\nb;2'", &["--separator"]);
     assert_eq!(shell.run("seqtool cat $DATA/words.seq -n 1 --to kv --separator ="), "apple=12\n");
 }
 

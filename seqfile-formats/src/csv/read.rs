@@ -307,7 +307,9 @@ impl CsvSource {
             _ if self.null.as_deref() == Some(cell) => Ok(Value::Null),
             data_type if cell.trim_ascii().is_empty() && *data_type != Type::String => Ok(Value::Null),
             data_type => {
-                let value = utf8(cell).and_then(|text| json::read_plain(text, data_type));
+                let way_out =
+                    |error: Error| error.hint("make the column a string or, if this means null, use --null");
+                let value = utf8(cell).and_then(|text| json::read_plain(text, data_type).map_err(way_out));
                 value.map_err(|error| error.context(format_args!("column {}", field.name())))
             }
         });

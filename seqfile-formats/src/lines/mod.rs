@@ -79,7 +79,7 @@ impl LineReader {
     }
 
     /// KeyValueTextInputFormat: two Texts, from before and after the first `separator`.
-    pub fn kv(&self, input: Input, separator: &[u8]) -> Result<Box<dyn Source>> {
+    pub fn kv(&self, mut input: Input, separator: &[u8]) -> Result<Box<dyn Source>> {
         if separator.is_empty() {
             return Err(Error::usage("the separator is empty"));
         }
@@ -96,6 +96,16 @@ impl LineReader {
             out.put_text(value);
             Ok(key_length)
         };
+
+        let (name, is_plain) = (input.name().to_owned(), self.codec.is_none() && self.encoding.is_none());
+        if is_plain && self.split.is_none() {
+            let start = input.peek(4096)?;
+            if memchr::memmem::find(start, separator).is_none() && start.trim_ascii().contains(&b'\n') {
+                log::warn!(
+                    "{name}: its first lines have no separator, so they are keys alone; name another with --separator"
+                );
+            }
+        }
         Ok(LineSource::of_lines(Cutter::undecoded(input, self)?, Schema::of::<&str, &str>(), split_line))
     }
 

@@ -1,0 +1,67 @@
+"""Fills fuzz/corpus from the test data, with the binary that $SEQTOOL names."""
+
+import bz2
+import gzip
+import json
+import os
+import subprocess
+import zlib
+from pathlib import Path
+
+ROOT = Path(__file__).parent
+
+SPECS = [
+    b"hive(a int, b array<map<string,decimal(8,2)>>, c struct<d:date,e:timestamp>)\n1\x01k\x041.5\x01\\N",
+    b"hive-binary(a int, b string, c array<double>, d timestamp, e decimal(5,1))\n\x03\x01\x01a",
+    b"fields(a vint, b optional<text>, c map<utf,long>, d array<MapWritable>)\n\x01\x01\x01a\0\0\0\0\0\0\0\0",
+    b"sqoop(a int, b decimal(9,2), c timestamp, d date, e time)\n\0\0\0\0\x07\x01\x01\x01\x01",
+    b'json\n{"a":[1e3,"\\u00e9"]}',
+    b"array(Text)\n\0\0\0\x01\x01a",
+]
+EXPRESSIONS = [
+    b'inner(a, outer(tbl(org.apache.hadoop.mapred.SequenceFileInputFormat,"b\\"{1,2},c"), "d"))',
+    rb"/(?iu)(?<n>[a-c&&[^\p{L}\d]]{1,2}+)\k<n>\Q.\E(?=\x{41}|\u00e9)\b$",
+]
+
+
+def seqtool(*arguments: object) -> str:
+    return subprocess.check_output([os.environ["SEQTOOL"], *map(str, arguments)], text=True)
+
+
+def save(target: str, samples: list[bytes]) -> None:
+    folder = ROOT / "corpus" / target
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, sample in enumerate(samples):
+        (folder / f"seed-{number}").write_bytes(sample)
+
+
+def values(file: Path) -> list[bytes]:
+    name = json.loads(seqtool("info", file, "--json"))["value_class"].encode()
+    lines = seqtool("cat", file, "--format", "hex", "--values", "--limit", 8).splitlines()
+    return [name + b"\n" + bytes.fromhex(line) for line in lines]
+
+
+def main() -> None:
+    files = sorted((ROOT.parent / "testdata").rglob("*.seq"))
+    text = b"GET /index.html 200 " * 5 + bytes(range(64))
+    runs = b"\0\0\0\x02\0\0\0\x04\x02\x04ab"
+
+    save("container", [file.read_bytes()[:1500] for file in files])
+    save("salvage", [file.read_bytes()[:700] * 2 for file in files])
+    save("writables", [value for file in files for value in values(file)])
+    save("specs", SPECS)
+    save("expressions", EXPRESSIONS)
+    streams = [
+        zlib.compress(text),
+        gzip.compress(text),
+        runs,
+        runs,
+        runs,
+        b"\x28\xb5\x2f\xfd",
+        bz2.compress(text),
+    ]
+    save("codecs", [bytes([choice]) + stream for choice, stream in enumerate(streams)])
+
+
+if __name__ == "__main__":
+    main()

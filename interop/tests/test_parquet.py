@@ -1,0 +1,75 @@
+"""pyarrow reads our Parquet with the right types and values, and we read theirs."""
+
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from cli import refusal, seqtool, values
+from jvm import INTEROP
+
+HIVE = INTEROP.parent / "testdata/hive"
+
+COLUMNS = {
+    "flag": (pa.bool_(), True, True),
+    "tiny": (pa.int8(), -128, -128),
+    "big": (pa.int64(), 2**63 - 1, 2**63 - 1),
+    "ratio": (pa.float32(), 0.5, 0.5),
+    "score": (pa.float64(), float("inf"), "Infinity"),
+    "price": (pa.decimal128(20, 2), Decimal("-12.50"), -12.5),
+    "name": (pa.string(), "数据\x01\n\\N", "数据\x01\n\\N"),
+    "blob": (pa.binary(), b"\0\xff", "AP8="),
+    "day": (pa.date32(), date(1969, 12, 31), "1969-12-31"),
+    "opens": (pa.time64("us"), time(1, 2, 3, 4), "01:02:03.000004"),
+    "moment": (pa.timestamp("us"), datetime(2020, 2, 29, 12, 0, 0, 5000), "2020-02-29T12:00:00.005"),
+    "instant": (pa.timestamp("us", "UTC"), datetime(1900, 1, 1, tzinfo=UTC), "1900-01-01T00:00:00Z"),
+    "tags": (pa.list_(pa.string()), ["a", None], ["a", None]),
+    "counts": (pa.map_(pa.string(), pa.int32()), [("k", 1)], {"k": 1}),
+    "place": (pa.struct([("x", pa.int32()), ("y", pa.string())]), {"x": 1, "y": None}, {"x": 1, "y": None}),
+}
+TABLE = pa.table({name: pa.array([value, None], kind) for name, (kind, value, _) in COLUMNS.items()})
+
+
+@pytest.mark.parametrize("codec", ["none", "snappy", "gzip", "lz4", "zstd"])
+def test_we_read_their_parquet(tmp_path, codec):
+    pq.write_table(TABLE, tmp_path / "a.parquet", compression=codec)
+
+    expected = {name: printed for name, (_, _, printed) in COLUMNS.items()}
+    assert values(tmp_path / "a.parquet") == [expected, dict.fromkeys(COLUMNS)]
+
+
+@pytest.mark.parametrize(("flags", "codec"), [([], "SNAPPY"), (["--codec", "zstd", "--level", "9"], "ZSTD")])
+def test_their_table_comes_back_from_a_sequencefile(tmp_path, flags, codec):
+    pq.write_table(TABLE, tmp_path / "a.parquet")
+    seqtool("convert", tmp_path / "a.parquet", "-o", tmp_path / "a.seq")
+    seqtool("convert", tmp_path / "a.seq", "-o", tmp_path / "b.parquet", *flags)
+
+    assert pq.read_table(tmp_path / "b.parquet") == TABLE
+    assert pq.read_metadata(tmp_path / "b.parquet").row_group(0).column(0).compression == codec
+
+
+def test_a_partitioned_hive_table_becomes_typed_columns(tmp_path):
+    for day in ("2020-01-01", "__HIVE_DEFAULT_PARTITION__"):
+        (tmp_path / f"t/dt={day}").mkdir(parents=True)
+        (tmp_path / f"t/dt={day}/000000_0").write_bytes((HIVE / "escaped.seq").read_bytes())
+    command = ["convert", tmp_path / "t", "--recursive", "--value-as", f"@{HIVE}/table.spec", "--escape=\\"]
+
+    assert "--nanoseconds" in refusal(*command, "-o", tmp_path / "t.parquet")
+    seqtool(*command, "-o", tmp_path / "t.parquet", "--nanoseconds")
+
+    table = pq.read_table(tmp_path / "t.parquet")
+    assert table["dt"].to_pylist() == ["2020-01-01"] * 3 + [None] * 3
+    assert table["price"].to_pylist()[:3] == [Decimal("12.34"), Decimal("-0.01"), None]
+    assert table["moment"][1].value == -999_999_999
+    assert table["grid"][0].as_py() == [[1, 2], [3]]
+    assert "key" not in table.column_names
+
+
+def test_many_row_groups_keep_their_order(tmp_path):
+    lines = [f"line {number} {'x' * 200}" for number in range(300_000)]
+    (tmp_path / "a.txt").write_text("\n".join(lines))
+    seqtool("convert", tmp_path / "a.txt", "-o", tmp_path / "a.parquet")
+
+    assert pq.read_metadata(tmp_path / "a.parquet").num_row_groups > 1
+    assert pq.read_table(tmp_path / "a.parquet")["value"].to_pylist() == lines
