@@ -9,8 +9,8 @@ from pathlib import Path
 
 PROJECTS = ["hbase-export", "hbase-hashtable", "mahout", "nutch", "nutch-2006", "hive/kv1.seq"]
 
-COLUMNS = """id INT, name STRING, price DECIMAL(8,2), score DOUBLE, ok BOOLEAN, day DATE, at TIMESTAMP, raw BINARY,
-    tags ARRAY<STRING>, attrs MAP<STRING,INT>, pt STRUCT<x:INT,ys:ARRAY<INT>>"""
+COLUMNS = """id INT, name STRING, price DECIMAL(8,2), score DOUBLE, ok BOOLEAN, day DATE, at TIMESTAMP,
+    raw BINARY, tags ARRAY<STRING>, attrs MAP<STRING,INT>, pt STRUCT<x:INT,ys:ARRAY<INT>>"""
 ESCAPED = ["--field-delimiter=,", "--collection-delimiter=|", "--map-key-delimiter=:", "--escape=\\"]
 TABLES = {
     "hive-default": ("hive", []),

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 from jvm import JavaError
@@ -79,6 +80,10 @@ def _digest(job: Job, answer: Path) -> str:
         printed = answer.with_name("printed")
         measure.seqtool("cat", answer, stdout=printed)
         answer = printed
+    if job.command == "sort":
+        # Past a million records Hadoop merges runs, which leaves equal keys in any order.
+        groups = groupby(answer.read_bytes().split(b"\n"), key=lambda line: line.partition(b"\t")[0])
+        answer.write_bytes(b"\n".join(line for _, lines in groups for line in sorted(lines)))
     with answer.open("rb") as file:
         return hashlib.file_digest(file, "sha1").hexdigest()
 
