@@ -10,6 +10,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 
 use clap::Parser;
+use clap::error::{ContextKind, ContextValue};
 use seqfile_toolkit::{Error, ErrorKind, Monitor, Remote, Result, storage, stream};
 
 use commands::Command;
@@ -46,7 +47,7 @@ struct Job {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| without_secrets(error).exit());
     terminal::start_logging();
     stream::set_threads(cli.threads.map_or(0, NonZero::get));
     // Both are comforts: a killed run leaves only hidden files, and too many open files are a clear error.
@@ -78,6 +79,18 @@ fn run(cli: Cli) -> Result<()> {
             files.join("\n  ")
         ))),
     }
+}
+
+/// clap repeats a misplaced argument, and a database's URL may hold a password.
+fn without_secrets(mut error: clap::Error) -> clap::Error {
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidSubcommand] {
+        if let Some(ContextValue::String(word)) = error.get(kind)
+            && let Some((scheme, _)) = word.split_once(':')
+        {
+            error.insert(kind, ContextValue::String(format!("{scheme}:…")));
+        }
+    }
+    error
 }
 
 fn bug(panic: &dyn Any) -> Error {

@@ -2,14 +2,21 @@
 
 use std::path::Path;
 
-use seqfile_core::Result;
+pub use seqfile_connectors::remote::Remote;
+use seqfile_connectors::remote::is_url;
 use seqfile_core::storage::Location;
-
-/// The settings for remote stores.
-#[derive(Clone, Default)]
-pub struct Remote;
+use seqfile_core::{Error, Result};
 
 /// The place that a path or URL names. It need not exist.
-pub(crate) fn locate(_remote: &Remote, path: &Path) -> Result<Location> {
-    Ok(path.into())
+pub(crate) fn locate(remote: &Remote, path: &Path) -> Result<Location> {
+    if !is_url(path) {
+        return Ok(path.into());
+    }
+
+    let url = path.to_str().ok_or_else(|| Error::usage("a URL must be UTF-8"))?;
+    match url.strip_prefix("file://") {
+        Some(local) if local.starts_with('/') => Ok(local.into()),
+        Some(_) => Err(Error::usage("a local URL starts with file:///")),
+        None => remote.locate(url),
+    }
 }

@@ -1,6 +1,7 @@
 //! The commands, one in each file. The doc comment of a variant here is its help.
 
 mod cat;
+mod connect;
 mod convert;
 mod count;
 mod filter;
@@ -12,6 +13,7 @@ mod merge;
 mod repair;
 mod sort;
 mod splits;
+mod sql;
 mod verify;
 
 use clap::Subcommand;
@@ -45,6 +47,12 @@ pub enum Command {
     Verify(verify::Args),
     /// Save every intact record of a damaged file
     Repair(repair::Args),
+    /// Read records from a database
+    #[command(subcommand, after_help = connect::IMPORT_HELP)]
+    Import(connect::Import),
+    /// Write records to a database
+    #[command(subcommand, after_help = connect::EXPORT_HELP)]
+    Export(connect::Export),
     /// Print the script that completes commands and flags in a shell
     Completions(manual::CompletionsArgs),
     /// Print the manual page
@@ -66,6 +74,8 @@ impl Command {
             Self::Get(args) => args.run(job),
             Self::Verify(args) => args.run(job),
             Self::Repair(args) => args.run(job),
+            Self::Import(kind) => kind.run(job),
+            Self::Export(kind) => kind.run(job),
             Self::Completions(args) => args.run(),
             Self::Man(args) => args.run(),
         }

@@ -1,6 +1,7 @@
 //! The values that flags take.
 
 use std::ffi::OsString;
+use std::time::Duration;
 
 /// Bytes from the command line, in which `\t`, `\n`, `\r`, `\\`, `\001` and `\x01` each stand for one.
 #[derive(Clone)]
@@ -63,4 +64,10 @@ pub fn pair(text: &str) -> Result<(String, String), &'static str> {
 /// A sync marker in hex.
 pub fn sync_marker(text: &str) -> Result<[u8; 16], &'static str> {
     const_hex::decode_to_array(text).map_err(|_| "expected 32 hex digits")
+}
+
+/// A time in seconds, such as `10` or `0.5`.
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let number = text.parse().ok().filter(|number| (0.001..=1e6).contains(number));
+    number.map(Duration::from_secs_f64).ok_or_else(|| "it must be from 0.001 to 1000000 seconds".into())
 }

@@ -94,7 +94,10 @@ impl Remote {
     }
 
     fn connect(&self, root: Root) -> Result<Arc<dyn Storage>> {
-        let missing = |feature| Err(Error::unsupported(format!("this build lacks the feature '{feature}'")));
+        let missing = |feature| {
+            Err(Error::unsupported(format!("this build lacks the feature '{feature}'"))
+                .hint(format_args!("build with --features {feature}")))
+        };
         match root.service {
             #[cfg(feature = "hdfs")]
             Service::Hdfs => Ok(Arc::new(hdfs::Hdfs::connect(root, self.timeout)?)),

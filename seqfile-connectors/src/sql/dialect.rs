@@ -56,7 +56,7 @@ impl Dialect {
     /// The type of a new column that holds every value of `data_type`. Nested values are JSON text.
     pub(super) fn column_type(self, data_type: &Type) -> String {
         let [sqlite, mysql, postgres, oracle, ansi] = match data_type {
-            Type::Bool => ["BOOLEAN", "BOOLEAN", "BOOLEAN", "NUMBER(1)", "BOOLEAN"],
+            Type::Bool => ["BOOLEAN", "BIT(1)", "BOOLEAN", "NUMBER(1)", "BOOLEAN"],
             Type::Int8 => ["INTEGER", "TINYINT", "SMALLINT", "NUMBER(3)", "SMALLINT"],
             Type::Int16 => ["INTEGER", "SMALLINT", "SMALLINT", "NUMBER(5)", "SMALLINT"],
             Type::Int32 => ["INTEGER", "INT", "INTEGER", "NUMBER(10)", "INTEGER"],

@@ -89,6 +89,12 @@ fn write_float(dialect: Dialect, number: f64, out: &mut Vec<u8>) -> Result<()> {
         // Unquoted, it would pass through NUMERIC, which has no negative zero.
         Dialect::Postgres => format!("'{number:e}'"),
         Dialect::Oracle if number.is_finite() => format!("{number:e}d"),
+        // SQLite's parser can miss the last bit of the shortest digits, but not that of 17.
+        Dialect::Sqlite if number.is_finite() => {
+            let text = format!("{number:.16e}");
+            let (digits, exponent) = text.split_once('e').unwrap_or_default();
+            format!("{}e{exponent}", digits.trim_end_matches('0').trim_end_matches('.'))
+        }
         _ if number.is_finite() => format!("{number:e}"),
         Dialect::Oracle if number.is_nan() => "BINARY_DOUBLE_NAN".into(),
         Dialect::Oracle => format!("{sign}BINARY_DOUBLE_INFINITY"),

@@ -116,6 +116,11 @@ impl WriteOptions {
         parts::publish(folder, &self.monitor).map(|()| count)
     }
 
+    /// The place of an output in a format of your own, under the same rules for replacing as any other.
+    pub fn destination_at(&self, path: impl AsRef<Path>) -> Result<Destination> {
+        Ok(self.destination(self.location(path.as_ref())?))
+    }
+
     /// Where `path` leads, unless to standard output.
     fn location(&self, path: &Path) -> Result<Option<Location>> {
         let location = (path != "-").then(|| locate(&self.remote, path)).transpose()?;

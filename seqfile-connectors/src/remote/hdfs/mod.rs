@@ -2,6 +2,7 @@
 
 mod failure;
 mod file;
+mod settings;
 mod staged;
 
 use std::path::Path;
@@ -29,16 +30,17 @@ pub(super) struct Hdfs {
 
 impl Hdfs {
     pub fn connect(root: Root, timeout: Duration) -> Result<Self> {
-        let builder = ClientBuilder::new().with_io_runtime(runtime::handle()?.clone());
+        let runtime = runtime::handle()?;
+        let builder =
+            || ClientBuilder::new().with_io_runtime(runtime.clone()).with_config(settings::corrections());
         let client = match root.authority.as_str() {
-            "" => builder.build().map_err(|failure| {
+            "" => builder().build().map_err(|failure| {
                 explain(failure).hint("name the NameNode in the URL, or set HADOOP_CONF_DIR")
             }),
-            host => match builder.with_url(root.to_string()).build() {
+            host => match builder().with_url(root.to_string()).build() {
                 // As in Hadoop, a name that is no nameservice is that of a NameNode.
                 Err(HdfsError::InvalidArgument(_)) if !host.contains(':') => {
-                    let builder = ClientBuilder::new().with_io_runtime(runtime::handle()?.clone());
-                    builder.with_url(format!("{root}:{DEFAULT_PORT}")).build().map_err(explain)
+                    builder().with_url(format!("{root}:{DEFAULT_PORT}")).build().map_err(explain)
                 }
                 client => client.map_err(explain),
             },

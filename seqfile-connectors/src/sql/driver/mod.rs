@@ -100,6 +100,9 @@ pub(super) fn connect(database: &Database, access: Access) -> Result<Box<dyn Con
 fn log_in(database: &Database, access: Access) -> Result<Box<dyn Connection>> {
     database.known_dialect()?;
     let password = database.find_password();
+    if password.is_some() && matches!(database.address, Address::Sqlite(_)) {
+        return Err(Error::usage("SQLite takes no password"));
+    }
 
     #[allow(unreachable_patterns, reason = "which arms are left depends on the features")]
     let feature = match &database.address {

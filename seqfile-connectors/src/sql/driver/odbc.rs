@@ -54,6 +54,11 @@ impl Odbc {
         odbc.connection.set_autocommit(false).map_err(explain)?;
         Ok(odbc)
     }
+
+    /// Not every driver gives the state for a broken connection.
+    fn explain(&self, failure: odbc_api::Error) -> Error {
+        if self.connection.is_dead().unwrap_or(false) { lost(cause(&failure)) } else { explain(failure) }
+    }
 }
 
 /// Dates and numbers pass as text, so a session must spell them as we do.
@@ -141,7 +146,7 @@ impl Connection for Odbc {
     }
 
     fn execute(&mut self, statement: &str) -> Result<()> {
-        self.connection.execute(statement, (), None).map(drop).map_err(explain)
+        self.connection.execute(statement, (), None).map(drop).map_err(|failure| self.explain(failure))
     }
 
     fn describe(&mut self, query: &str) -> Result<Vec<Field>> {
@@ -214,7 +219,10 @@ impl Connection for Odbc {
             if rows.is_empty() {
                 continue;
             }
-            let mut statement = self.connection.prepare(&table.with_parameters(at_once)).map_err(explain)?;
+            let mut statement = self
+                .connection
+                .prepare(&table.with_parameters(at_once))
+                .map_err(|failure| self.explain(failure))?;
             for group in rows.chunks(at_once) {
                 let mut parameters = Vec::new();
                 for mut row in group.iter().copied() {
@@ -222,13 +230,13 @@ impl Connection for Odbc {
                         parameters.push(parameter(Cell::take(&mut row)?, field.data_type())?);
                     }
                 }
-                statement.execute(&parameters[..]).map_err(explain)?;
+                statement.execute(&parameters[..]).map_err(|failure| self.explain(failure))?;
             }
         }
         Ok(())
     }
 
     fn commit(&mut self) -> Result<()> {
-        self.connection.commit().map_err(explain)
+        self.connection.commit().map_err(|failure| self.explain(failure))
     }
 }

@@ -1,0 +1,210 @@
+//! `seqtool import sql` and `seqtool export sql`.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{ArgGroup, Args};
+use seqfile_toolkit::connectors::sql::{Database, Dialect, Export, Import};
+use seqfile_toolkit::stream::{self, Source};
+use seqfile_toolkit::{Error, Result, WriteOptions};
+
+use crate::flags::values::seconds;
+use crate::flags::{ImportFlags, ReadFlags};
+use crate::{Job, terminal};
+
+const TABLE: &str = "The table";
+const SPLITS: &str = "Reading in parallel";
+const CONNECTING: &str = "Connecting";
+
+const IMPORT_HELP: &str = "\
+In Hadoop: DBInputFormat; with --split-by, DataDrivenDBInputFormat.
+
+Examples:
+  seqtool import sql sqlite:shop.db --query 'SELECT * FROM orders LIMIT 5' --format jsonl
+  seqtool import sql postgres://me@db/shop --table orders --split-by id --splits 4 -o orders.seq
+  seqtool import sql mysql://me@db/shop --table orders --where 'total > 100' -o large.parquet";
+
+const EXPORT_HELP: &str = "\
+In Hadoop: DBOutputFormat. Here it is one transaction, so all rows arrive or none.
+
+Examples:
+  seqtool export sql sqlite:shop.db orders.seq --table orders --create
+  seqtool export sql postgres://me@db/shop counts/ --table words --columns word,n --upsert word
+  seqtool export sql jdbc:oracle:thin:@db:1521/orcl orders.seq --table ORDERS --script load.sql";
+
+#[derive(Args)]
+struct DatabaseFlags {
+    /// sqlite:FILE, mysql://USER@HOST/DATABASE, postgres://USER@HOST/DATABASE or odbc:DSN; jdbc: may come first
+    // It is parsed later, as clap would repeat a bad one, password and all.
+    #[arg(value_name = "URL")]
+    url: String,
+
+    /// Take the password from this file [default: the URL's, or $SEQTOOL_DB_PASSWORD]
+    #[arg(long, value_name = "FILE", help_heading = CONNECTING)]
+    password_file: Option<PathBuf>,
+
+    /// The SQL behind an odbc: URL: sqlite, mysql, postgres, oracle or ansi
+    #[arg(long, help_heading = CONNECTING)]
+    dialect: Option<Dialect>,
+
+    /// How long to wait for the login [default: 15]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = CONNECTING, hide_short_help = true)]
+    login_timeout: Option<Duration>,
+}
+
+impl DatabaseFlags {
+    fn database(&self) -> Result<Database> {
+        let mut database = Database::parse(&self.url)?;
+        if let Some(file) = &self.password_file {
+            let text =
+                fs::read_to_string(file).map_err(|error| Error::from(error).in_file(file.display()))?;
+            database = database.password(text.lines().next().unwrap_or_default());
+        }
+        if let Some(dialect) = self.dialect {
+            database = database.dialect(dialect);
+        }
+        if let Some(timeout) = self.login_timeout {
+            database = database.timeout(timeout);
+        }
+        Ok(database)
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = IMPORT_HELP, group = ArgGroup::new("subject").required(true))]
+pub struct ImportArgs {
+    /// The table or view to read: NAME or SCHEMA.NAME
+    #[arg(long, value_name = "NAME", group = "subject", help_heading = TABLE)]
+    table: Option<String>,
+
+    /// The query to read
+    #[arg(long, value_name = "SQL", group = "subject", allow_hyphen_values = true, help_heading = TABLE)]
+    query: Option<String>,
+
+    /// Only these columns
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = TABLE)]
+    columns: Vec<String>,
+
+    /// Only the rows that meet this condition
+    #[arg(long = "where", value_name = "SQL", help_heading = TABLE)]
+    condition: Option<String>,
+
+    /// The column to use as the key [default: the row's number]
+    #[arg(long, value_name = "COLUMN", help_heading = TABLE)]
+    key: Option<String>,
+
+    /// Read ranges of this column at once
+    #[arg(long, value_name = "COLUMN", group = "splitting", help_heading = SPLITS)]
+    split_by: Option<String>,
+
+    /// Read ranges of rows at once, in an order without ties
+    #[arg(long, value_name = "A,B", value_delimiter = ',', group = "splitting", help_heading = SPLITS)]
+    order_by: Vec<String>,
+
+    /// How many ranges, each with a connection of its own
+    #[arg(long, value_name = "N", default_value_t = 4, requires = "splitting", help_heading = SPLITS)]
+    splits: usize,
+
+    /// Size the ranges by the number that this gives, in place of COUNT(*)
+    #[arg(long, value_name = "SQL", requires = "splitting", help_heading = SPLITS)]
+    count_query: Option<String>,
+
+    #[command(flatten)]
+    database: DatabaseFlags,
+
+    #[command(flatten)]
+    output: ImportFlags,
+}
+
+impl ImportArgs {
+    pub fn run(self, job: &Job) -> Result<()> {
+        let subject = self.query.map_or_else(|| Import::table(self.table.unwrap_or_default()), Import::query);
+        let mut import = subject.columns(self.columns);
+        if let Some(sql) = self.condition {
+            import = import.condition(sql);
+        }
+        if let Some(column) = self.key {
+            import = import.key(column);
+        }
+
+        if let Some(column) = self.split_by {
+            import = import.split_by(column, self.splits);
+        } else if !self.order_by.is_empty() {
+            import = import.split_rows(self.order_by, self.splits);
+        }
+        if let Some(sql) = self.count_query {
+            import = import.count_query(sql);
+        }
+
+        self.output.deliver(job, import.open(&self.database.database()?)?)
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = EXPORT_HELP)]
+pub struct ExportArgs {
+    /// The table to fill: NAME or SCHEMA.NAME
+    #[arg(long, value_name = "NAME", help_heading = TABLE)]
+    table: String,
+
+    /// The table's name for each column, in order [default: key and value, or the rows' own]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = TABLE)]
+    columns: Vec<String>,
+
+    /// Make the table, from the types of the records
+    #[arg(long, help_heading = TABLE)]
+    create: bool,
+
+    /// Replace the row that has the same values in these columns, which are a unique key
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = TABLE)]
+    upsert: Vec<String>,
+
+    /// Write the SQL to FILE and connect to nothing; - is standard output
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["password_file", "login_timeout"], help_heading = TABLE)]
+    script: Option<PathBuf>,
+
+    /// Replace the script if it exists
+    #[arg(long, requires = "script", help_heading = TABLE)]
+    force: bool,
+
+    /// Say on standard error how many records went in and came out
+    #[arg(long, help_heading = TABLE)]
+    report: bool,
+
+    #[command(flatten)]
+    database: DatabaseFlags,
+
+    /// Files, folders, globs or URLs; - is standard input
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+
+    #[command(flatten)]
+    read: ReadFlags,
+}
+
+impl ExportArgs {
+    pub fn run(self, job: &Job) -> Result<()> {
+        let database = self.database.database()?;
+        let inputs = self.read.options(job).open(&self.paths)?;
+
+        let export = Export::table(self.table).columns(self.columns).create(self.create).upsert(self.upsert);
+        let mut sink = match &self.script {
+            Some(path) => {
+                let options = WriteOptions::new().remote(job.remote.clone()).monitor(job.monitor.clone());
+                export.script(&database, inputs.schema(), options.force(self.force).destination_at(path)?)?
+            }
+            None => export.open(&database, inputs.schema())?,
+        };
+
+        if self.script.is_none_or(|path| path != *"-") {
+            terminal::start_progress(&job.monitor);
+        }
+        let count = stream::copy(inputs, &mut *sink)?;
+        sink.finish()?;
+        if self.report {
+            terminal::note(format_args!("{} records in, {count} records out", job.monitor.records_read()));
+        }
+        Ok(())
+    }
+}
