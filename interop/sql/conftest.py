@@ -1,0 +1,38 @@
+from contextlib import ExitStack
+
+import pytest
+from routes import ALL, Route
+from servers.databases import Mariadb, Postgres, Sqlite
+
+
+@pytest.fixture(scope="session")
+def databases():
+    with ExitStack() as stack:
+        yield {kind.dialect: stack.enter_context(kind()) for kind in (Sqlite, Postgres, Mariadb)}
+
+
+@pytest.fixture(params=ALL)
+def db(request, databases):
+    """An empty database. A test narrows the choice with `only`."""
+    route = Route(request.param, databases[request.param.removeprefix("odbc-")])
+    route.sql("".join(f"DROP TABLE {route.quoted(table)};" for table in route.tables()))
+    return route
+
+
+@pytest.fixture(autouse=True)
+def surroundings(monkeypatch):
+    """seqtool runs in a zone that is neither UTC nor the servers', and with no password at hand."""
+    monkeypatch.setenv("TZ", "America/St_Johns")
+    for name in "SEQTOOL_DB_PASSWORD", "PGPASSWORD", "MYSQL_PWD":
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def pairs(tmp_path):
+    """Makes a file of key/value text."""
+
+    def write(records, name="pairs.tsv"):
+        (tmp_path / name).write_text("".join(f"{key}\t{value}\n" for key, value in records))
+        return tmp_path / name
+
+    return write

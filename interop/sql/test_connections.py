@@ -1,0 +1,130 @@
+"""Logins, TLS, and servers that die."""
+
+import os
+import socket
+import subprocess
+
+import pytest
+from cli import refusal, seqtool
+from routes import SERVERS, only
+from servers.databases import PASSWORD
+from servers.process import LOOPBACK, free_port, wait_until
+
+QUERY = ["--query", "SELECT 1 AS one", "--format", "jsonl"]
+ANSWER = '{"key":0,"value":{"one":1}}\n'
+
+
+@only(*SERVERS)
+def test_the_password_may_come_from_a_file_or_the_environment(db, tmp_path, monkeypatch):
+    (tmp_path / "password").write_text(PASSWORD + "\n")
+    command = ["import", "sql", db.url_for(None), *QUERY]
+
+    assert "cannot connect" in refusal(*command)
+    assert seqtool(*command, "--password-file", tmp_path / "password") == ANSWER
+    monkeypatch.setenv("SEQTOOL_DB_PASSWORD", PASSWORD)
+    assert seqtool(*command) == ANSWER
+
+
+@only(*SERVERS)
+def test_the_password_shows_nowhere(db, pairs, tmp_path):
+    out, script = tmp_path / "out.seq", tmp_path / "load.sql"
+    refused = refusal("import", "sql", db.url_for("hunter2-wrong"), *QUERY[:2], "-o", out)
+    assert "cannot connect" in refused and not out.exists()
+
+    seqtool("import", "sql", db.url, *QUERY[:2], "-o", out, "--compression", "none")
+    seqtool("export", "sql", db.url, out, "--table", "t", "--script", script, "--dialect", db.sql.dialect)
+    said = [
+        refused,
+        refusal("import", "sql", db.url, "--table", "absent"),
+        refusal("import", "sql", db.url, db.url, "--table", "t", status=2),
+        refusal("export", "sql", db.url, pairs([("a", "1")]), "--table", "absent"),
+        refusal("export", "sql", out, db.url, "--table", "t", status=2),
+        out.read_text(errors="replace"),
+        script.read_text(),
+    ]
+    assert [text for text in said if "hunter2" in text] == []
+
+
+@only("postgres", "mysql")
+def test_tls_is_used_and_checked_as_asked(db, databases):
+    cipher = {
+        "postgres": "SELECT cipher AS c FROM pg_stat_ssl WHERE pid = pg_backend_pid()",
+        "mysql": "SELECT * FROM information_schema.session_status WHERE variable_name = 'ssl_cipher'",
+    }
+
+    def command(host, parameters):
+        return ["import", "sql", f"{db.sql.url_for(PASSWORD, host)}?{parameters}", "--query", cipher[db.name]]
+
+    ours = f"sslrootcert={db.sql.authority}"
+    foreign = f"sslrootcert={databases['mysql' if db.name == 'postgres' else 'postgres'].authority}"
+    assert "TLS_" not in seqtool(*command(LOOPBACK, "sslmode=disable"))
+    for parameters in "", "sslmode=require", f"sslmode=verify-ca&{ours}":
+        assert "TLS_" in seqtool(*command(LOOPBACK, parameters))
+    assert "TLS_" in seqtool(*command("localhost", f"sslmode=verify-full&{ours}"))
+
+    # The certificate is for the name localhost only.
+    for parameters in (
+        f"sslmode=verify-full&{ours}",
+        f"sslmode=verify-ca&{foreign}",
+        "sslmode=verify-ca",
+        foreign,
+    ):
+        assert "certificate" in refusal(*command(LOOPBACK, parameters))
+
+
+@pytest.mark.parametrize("scheme", ["postgres", "mysql"])
+def test_an_absent_or_silent_server_is_given_up(scheme):
+    assert "cannot connect" in refusal("import", "sql", f"{scheme}://me@{LOOPBACK}:{free_port()}/x", *QUERY)
+    with socket.create_server((LOOPBACK, 0)) as silent:
+        url = f"{scheme}://me@{LOOPBACK}:{silent.getsockname()[1]}/x"
+        assert "did not answer" in refusal("import", "sql", url, *QUERY, "--login-timeout", 1)
+
+
+def start(*arguments):
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    return subprocess.Popen([os.environ["SEQTOOL"], *map(str, arguments)], **pipes)
+
+
+@only(*SERVERS)
+def test_a_server_killed_during_an_import_leaves_no_output(db, tmp_path):
+    # The query has no end in sight, so the kill cannot come too late.
+    endless = {
+        "postgres": "SELECT generate_series(1, 100000000000) AS n",
+        "mysql": "SELECT seq FROM seq_1_to_100000000000",
+    }
+    with start(
+        "import", "sql", db.url, "--query", endless[db.sql.dialect], "-o", tmp_path / "out.seq"
+    ) as process:
+        try:
+            wait_until(
+                lambda: any(file.stat().st_size > 1000 for file in tmp_path.iterdir()), "rows to arrive"
+            )
+            db.sql.kill()
+            db.sql.start()
+            message = process.communicate(timeout=60)[1].decode()
+        finally:
+            process.kill()
+
+    assert process.returncode == 1 and "connection was lost" in message
+    assert list(tmp_path.iterdir()) == []
+
+
+@only(*SERVERS)
+def test_a_server_killed_during_an_export_keeps_no_row(db):
+    db.sql("CREATE TABLE t (k TEXT, v TEXT); INSERT INTO t VALUES ('old', 'old')")
+    has_written = {
+        "postgres": "SELECT 1 WHERE pg_relation_size('t') > 100000",
+        "mysql": "SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED; SELECT 1 FROM t LIMIT 1 OFFSET 100",
+    }
+    lines = (b"key\t" + b"x" * 200 + b"\n") * 20_000
+
+    with start("export", "sql", db.url, "-", "--from", "kv", "--table", "t", "--columns", "k,v") as process:
+        process.stdin.write(lines)
+        process.stdin.flush()
+        wait_until(lambda: db.sql(has_written[db.sql.dialect]), "rows to arrive")
+        db.sql.kill()
+        db.sql.start()
+        message = process.communicate(lines, timeout=60)[1].decode()
+
+    assert process.returncode == 1 and "connection was lost" in message and "nothing was exported" in message
+    assert db.sql("SELECT k FROM t") == ["old"]
