@@ -29,5 +29,10 @@
       <artifactId>hbase-mapreduce</artifactId>
       <version>2.6.1-hadoop3</version>
     </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-mapreduce-client-common</artifactId>
+      <version>3.3.5</version>
+    </dependency>
   </dependencies>
 </project>

@@ -6,6 +6,8 @@ mod convert;
 mod count;
 mod filter;
 mod get;
+#[cfg(feature = "hbase")]
+mod hbase;
 mod info;
 mod join;
 mod manual;

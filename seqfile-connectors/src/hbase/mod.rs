@@ -1,1 +1,30 @@
-//! HBase tables, through the Thrift2 gateway.
+//! HBase tables in and out, through the Thrift2 gateway.
+//!
+//! ```no_run
+//! use seqfile_connectors::hbase::{Export, Gateway, Scan};
+//!
+//! let gateway = Gateway::new("thrift://localhost:9090")?;
+//! let rows = Scan::new("events").prefix("2024-").open(&gateway)?;
+//! let copied = Export::new("archive").create(true).run(&gateway, rows)?;
+//! # Ok::<(), seqfile_core::Error>(())
+//! ```
+
+mod client;
+mod connection;
+mod export;
+mod failure;
+mod gateway;
+mod increment;
+mod mapping;
+mod pages;
+mod put;
+mod read_ahead;
+mod rows;
+mod scan;
+mod table;
+mod to_bytes;
+mod wire;
+
+pub use export::Export;
+pub use gateway::Gateway;
+pub use scan::Scan;

@@ -1,0 +1,62 @@
+//! Calls that outlive a lost connection.
+
+use std::thread;
+use std::time::Duration;
+
+use seqfile_core::Result;
+
+use super::Gateway;
+use super::connection::Connection;
+use super::failure::Failure;
+use super::wire::Item;
+
+/// A gateway closes a socket after a minute of silence, so one that is older than this is not trusted.
+const MAX_IDLE_TIME: Duration = Duration::from_secs(30);
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+
+/// A connection that is made again when needed.
+pub struct Client {
+    gateway: Gateway,
+    connection: Option<Connection>,
+}
+
+impl Client {
+    pub fn new(gateway: &Gateway) -> Self {
+        Self { gateway: gateway.clone(), connection: None }
+    }
+
+    pub fn gateway(&self) -> &Gateway {
+        &self.gateway
+    }
+
+    /// Makes a call that is safe to repeat, and repeats it while it fails in ways that may pass.
+    pub fn call(&mut self, method: &str, arguments: &Item) -> Result<Item> {
+        let mut tries = 1;
+        loop {
+            match self.call_once(method, arguments) {
+                Ok(result) => return Ok(result),
+                Err(failure) if !failure.is_transient() => return Err(self.gateway.error(failure)),
+                Err(failure) if tries > self.gateway.retries => {
+                    return Err(self
+                        .gateway
+                        .error(failure)
+                        .hint(format_args!("gave up on {method} at try {tries}")));
+                }
+                Err(failure) => log::warn!("{}: {failure}; trying again", self.gateway),
+            }
+            thread::sleep(FIRST_PAUSE * (1 << (tries - 1).min(5)));
+            tries += 1;
+        }
+    }
+
+    /// Sends a call at most once.
+    pub fn call_once(&mut self, method: &str, arguments: &Item) -> Result<Item, Failure> {
+        let mut connection = match self.connection.take() {
+            Some(connection) if connection.idle_time() < MAX_IDLE_TIME => connection,
+            _ => self.gateway.connect()?,
+        };
+        let result = connection.call(method, arguments)?;
+        self.connection = Some(connection);
+        Ok(result)
+    }
+}

@@ -1,0 +1,128 @@
+//! Records into a table, as TableOutputFormat writes them.
+
+use seqfile_core::stream::Source;
+use seqfile_core::{Error, Result};
+
+use super::client::Client;
+use super::mapping::{Column, Mapping, Wishes};
+use super::table::{Families, Table};
+use super::{Gateway, increment, put};
+
+/// How to write records into a table.
+///
+/// The records of HBase's own Export need no options: they keep their timestamps, and their delete markers are
+/// applied. Of any other record the key becomes the row, and the value's fields become cells in the bytes of
+/// `Bytes.toBytes`; a value that is not a row is one field named `value`, and a null makes no cell.
+#[derive(Debug, Clone)]
+pub struct Export {
+    table: String,
+    wishes: Wishes,
+    create: bool,
+    increment: bool,
+    skip: u64,
+}
+
+impl Export {
+    /// An export into the table `name`, or `namespace:name`.
+    pub fn new(table: impl Into<String>) -> Self {
+        Self { table: table.into(), wishes: Wishes::default(), create: false, increment: false, skip: 0 }
+    }
+
+    /// Takes the row key from this field of the value.
+    pub fn row_field(mut self, field: impl Into<String>) -> Self {
+        self.wishes.row_field = Some(field.into());
+        self
+    }
+
+    /// Writes each field that has no column of its own into this family, under the field's name.
+    pub fn family(mut self, family: impl Into<Vec<u8>>) -> Self {
+        self.wishes.family = Some(family.into());
+        self
+    }
+
+    /// Writes `field` into this column.
+    pub fn column(
+        mut self,
+        field: impl Into<String>,
+        family: impl Into<Vec<u8>>,
+        qualifier: impl Into<Vec<u8>>,
+    ) -> Self {
+        self.wishes
+            .columns
+            .push((field.into(), Column { family: family.into(), qualifier: qualifier.into() }));
+        self
+    }
+
+    /// Creates the table and its families where they are missing. For the records of an Export, a new family
+    /// keeps every version.
+    pub fn create(self, create: bool) -> Self {
+        Self { create, ..self }
+    }
+
+    /// Adds each value to a counter. Nothing is then sent twice, and an error says which records were applied.
+    pub fn increment(self, increment: bool) -> Self {
+        Self { increment, ..self }
+    }
+
+    /// Passes over the first `count` records of an increment, which an earlier run has applied.
+    pub fn skip(self, count: u64) -> Self {
+        Self { skip: count, ..self }
+    }
+
+    /// Writes all records of `source`, and gives their number. Nothing is rolled back after an error.
+    pub fn run(&self, gateway: &Gateway, source: impl Source) -> Result<u64> {
+        if self.skip > 0 && !self.increment {
+            return Err(Error::usage("only an increment can skip records"));
+        }
+        let table = Table::new(&self.table)?;
+        let mapping = Mapping::new(source.schema(), &self.wishes)?;
+        gateway.greet()?;
+
+        let mut client = Client::new(gateway);
+        let families = table.families(&mut client)?;
+        let has_history = matches!(mapping, Mapping::Results) && !self.increment;
+        let new_versions = self.create.then_some(if has_history { u32::MAX } else { 1 });
+        if families.is_none() && !self.create {
+            return Err(table.missing().hint("give --create to make it"));
+        }
+
+        let mut target = Target { table, client, families: families.unwrap_or_default(), new_versions };
+        mapping.families().iter().try_for_each(|family| target.need_family(family))?;
+        let count = match self.increment {
+            true => increment::run(&mut target, &mapping, source, self.skip)?,
+            false => put::run(&mut target, mapping, source)?,
+        };
+
+        if target.families.is_empty() {
+            log::warn!("the table '{}' was not created, since the input names no family", target.table);
+        }
+        Ok(count)
+    }
+}
+
+/// The table that is being written.
+pub(super) struct Target {
+    pub table: Table,
+    pub client: Client,
+    /// Empty only if the table does not exist yet.
+    families: Families,
+    /// How many versions a new family keeps, if we may make one.
+    new_versions: Option<u32>,
+}
+
+impl Target {
+    pub fn need_family(&mut self, family: &[u8]) -> Result<()> {
+        if self.families.contains(family) {
+            return Ok(());
+        }
+        match self.new_versions {
+            None => return Err(self.table.lacks(family, &self.families).hint("give --create to add it")),
+            Some(versions) if self.families.is_empty() => {
+                self.table.create(&mut self.client, family, versions)?
+            }
+            Some(versions) => self.table.add_family(&mut self.client, family, versions)?,
+        }
+        self.families.insert(family.to_vec());
+        Ok(())
+    }
+}

@@ -1,0 +1,189 @@
+//! Puts and deletes, sent in bulk over several connections.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+use std::thread;
+
+use seqfile_core::stream::{self, Batch, Sink, Source, Stage};
+use seqfile_core::{Error, Result, Schema};
+use seqfile_formats::hbase::CellType;
+
+use super::client::Client;
+use super::export::Target;
+use super::mapping::{Change, Mapping, Row};
+use super::table::{Families, Table};
+use super::to_bytes::to_bytes;
+use super::wire::Item;
+
+/// Two of these stay below the 2 MiB that a framed gateway takes by default.
+const REQUEST_SIZE: usize = 900 << 10;
+
+pub fn run(target: &mut Target, mapping: Mapping, source: impl Source) -> Result<u64> {
+    let gateway = target.client.gateway();
+    let clients: Vec<_> = (0..gateway.connections).map(|_| Client::new(gateway)).collect();
+    let encoder = Encoder {
+        schema: source.schema().clone(),
+        mapping,
+        lanes: clients.len(),
+        hasher: RandomState::new(),
+    };
+    stream::copy(source, &mut Sender { target, clients, encoder: Arc::new(encoder) })
+}
+
+/// What one batch asks of the table.
+#[derive(Default)]
+struct Mutations {
+    families: Families,
+    lanes: Vec<Lane>,
+}
+
+/// What goes over one connection. A row always takes the same lane, so that its changes keep their order.
+#[derive(Default, Clone)]
+struct Lane {
+    puts: Vec<Item>,
+    deletes: Vec<Item>,
+}
+
+struct Encoder {
+    schema: Arc<Schema>,
+    mapping: Mapping,
+    lanes: usize,
+    hasher: RandomState,
+}
+
+impl Stage for Encoder {
+    fn run(&self, batch: &mut Batch) -> Result<()> {
+        batch.expect_schema(&self.schema)?;
+        let mut mutations = Mutations { families: Families::new(), lanes: vec![Lane::default(); self.lanes] };
+
+        let outcome = batch.try_for_each(|record| {
+            self.mapping.with_row(record, |row| {
+                for change in &row.changes {
+                    if !mutations.families.contains(change.family) {
+                        mutations.families.insert(change.family.to_vec());
+                    }
+                }
+                mutations.lanes[self.hasher.hash_one(&row.key) as usize % self.lanes].add(row)
+            })
+        });
+        batch.attach(mutations);
+        outcome
+    }
+}
+
+impl Lane {
+    fn add(&mut self, row: Row<'_>) -> Result<()> {
+        let key = || Item::of_bytes(&row.key[..]);
+        let (puts, markers): (Vec<_>, Vec<_>) =
+            row.changes.into_iter().partition(|change| change.kind == CellType::Put);
+
+        for marker in markers {
+            let delete_type = Item::I32(delete_type(marker.kind)?);
+            let column = [
+                (1, Item::of_bytes(marker.family)),
+                (2, Item::of_bytes(marker.qualifier)),
+                (3, timestamp(&marker)),
+            ];
+            self.deletes.push(Item::of_fields([
+                (1, key()),
+                (2, Item::List(vec![Item::of_fields(column)])),
+                (4, delete_type),
+            ]));
+        }
+        for cells in groups(puts.into_iter().map(column_value)) {
+            self.puts.push(Item::of_fields([(1, key()), (2, cells)]));
+        }
+        Ok(())
+    }
+
+    /// A marker hides cells by their timestamps, so it may follow all the puts.
+    fn send(self, client: &mut Client, table: &Table) -> Result<()> {
+        for (method, mutations) in [("putMultiple", self.puts), ("deleteMultiple", self.deletes)] {
+            for group in groups(mutations) {
+                let size = group.size();
+                client.call(method, &Item::of_fields([(1, table.name()), (2, group)])).map_err(|error| {
+                    match size {
+                    size if size > 2 * REQUEST_SIZE => error.hint(format_args!(
+                        "a cell of about {size} bytes may be too large for the gateway's frames or for HBase"
+                    )),
+                    _ => error,
+                }
+                })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn column_value(change: Change<'_>) -> Item {
+    let timestamp = timestamp(&change);
+    let value = Item::of_bytes(to_bytes(change.value, change.data_type).unwrap_or_default());
+    Item::of_fields([
+        (1, Item::of_bytes(change.family)),
+        (2, Item::of_bytes(change.qualifier)),
+        (3, value),
+        (4, timestamp),
+    ])
+}
+
+fn timestamp(change: &Change<'_>) -> Item {
+    change.timestamp.map_or(Item::Absent, Item::I64)
+}
+
+/// The TDeleteType that leaves the same marker.
+fn delete_type(kind: CellType) -> Result<i32> {
+    match kind {
+        CellType::Delete => Ok(0),
+        CellType::DeleteColumn => Ok(1),
+        CellType::DeleteFamily => Ok(2),
+        CellType::DeleteFamilyVersion => Ok(3),
+        other => Err(Error::unsupported(format!("a cell of the type {other:?} cannot be written"))),
+    }
+}
+
+/// Gathers items into lists that fit one request. An item that is larger by itself stands alone.
+fn groups(items: impl IntoIterator<Item = Item>) -> impl Iterator<Item = Item> {
+    let mut items = items.into_iter().peekable();
+    std::iter::from_fn(move || {
+        let mut group = vec![items.next()?];
+        let mut size = group[0].size();
+        while let Some(item) = items.next_if(|item| size + item.size() <= REQUEST_SIZE) {
+            size += item.size();
+            group.push(item);
+        }
+        Some(Item::List(group))
+    })
+}
+
+struct Sender<'a> {
+    target: &'a mut Target,
+    clients: Vec<Client>,
+    encoder: Arc<Encoder>,
+}
+
+impl Sink for Sender<'_> {
+    fn append(&mut self, batch: &mut Batch) -> Result<()> {
+        let Mutations { families, lanes } = batch.detach().unwrap_or_default();
+        families.iter().try_for_each(|family| self.target.need_family(family))?;
+
+        let table = &self.target.table;
+        thread::scope(|scope| {
+            let sending = lanes
+                .into_iter()
+                .zip(&mut self.clients)
+                .map(|(lane, client)| scope.spawn(|| lane.send(client, table)));
+            let sending: Vec<_> = sending.collect();
+            sending
+                .into_iter()
+                .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })
+    }
+
+    fn encoder(&self) -> Option<Arc<dyn Stage>> {
+        Some(self.encoder.clone())
+    }
+
+    fn finish(self: Box<Self>) -> Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,109 @@
+//! A table's name, families and regions.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use seqfile_core::{Error, ErrorKind, Result};
+
+use super::client::Client;
+use super::wire::Item;
+
+/// Column families by name.
+pub type Families = BTreeSet<Vec<u8>>;
+
+/// A table's name, which may be `namespace:name`.
+#[derive(Debug, Clone)]
+pub struct Table(String);
+
+impl Table {
+    pub fn new(name: &str) -> Result<Self> {
+        // The gateway answers a malformed name with an error that says nothing.
+        let is_word = |word: &str, marks: &str| {
+            word.starts_with(|c: char| c.is_alphanumeric() || c == '_')
+                && word.chars().all(|c| c.is_alphanumeric() || marks.contains(c))
+        };
+        let table = Self(name.to_owned());
+        let (namespace, name) = table.parts();
+        if is_word(namespace, "_") && is_word(name, "_-.") {
+            return Ok(table);
+        }
+        Err(Error::usage(format!("'{table}' is not a table's name")).hint("use letters, digits, _, - and ."))
+    }
+
+    /// The name as calls on data take it.
+    pub fn name(&self) -> Item {
+        Item::of_bytes(self.0.as_str())
+    }
+
+    /// The table's families, or `None` if there is no such table. A disabled table is an error.
+    pub fn families(&self, client: &mut Client) -> Result<Option<Families>> {
+        let arguments = Item::of_fields([(1, self.admin_name())]);
+        if client.call("tableExists", &arguments)? != Item::Bool(true) {
+            return Ok(None);
+        }
+        if client.call("isTableEnabled", &arguments)? != Item::Bool(true) {
+            return Err(client.gateway().error(format_args!("the table '{self}' is disabled")));
+        }
+
+        let descriptor = client.call("getTableDescriptor", &arguments)?;
+        Ok(Some(descriptor.field(2).items().iter().map(|family| family.field(1).bytes().to_vec()).collect()))
+    }
+
+    /// The rows at which regions start, in order. Replicas of a region count once.
+    pub fn region_starts(&self, client: &mut Client) -> Result<BTreeSet<Vec<u8>>> {
+        let locations = client.call("getAllRegionLocations", &Item::of_fields([(1, self.name())]))?;
+        Ok(locations.items().iter().map(|location| location.field(2).field(3).bytes().to_vec()).collect())
+    }
+
+    /// Creates the table with one region, and one family that keeps `versions` of each cell.
+    pub fn create(&self, client: &mut Client, family: &[u8], versions: u32) -> Result<()> {
+        let descriptor = [(1, self.admin_name()), (2, Item::List(vec![family_descriptor(family, versions)]))];
+        self.alter(client, "createTable", Item::of_fields([(1, Item::of_fields(descriptor))]))
+    }
+
+    pub fn add_family(&self, client: &mut Client, family: &[u8], versions: u32) -> Result<()> {
+        let arguments = Item::of_fields([(1, self.admin_name()), (2, family_descriptor(family, versions))]);
+        self.alter(client, "addColumnFamily", arguments)
+    }
+
+    pub fn missing(&self) -> Error {
+        Error::new(ErrorKind::Io, format!("there is no table '{self}'"))
+    }
+
+    pub fn lacks(&self, family: &[u8], families: &Families) -> Error {
+        let names: Vec<_> = families.iter().map(|name| format!("'{}'", name.escape_ascii())).collect();
+        let message = format!(
+            "the table '{self}' has no family '{}', only {}",
+            family.escape_ascii(),
+            names.join(", ")
+        );
+        Error::new(ErrorKind::Mismatch, message)
+    }
+
+    fn alter(&self, client: &mut Client, method: &str, arguments: Item) -> Result<()> {
+        let outcome = client.call_once(method, &arguments).map(drop);
+        outcome.map_err(|failure| {
+            client.gateway().error(format_args!("cannot set up the table '{self}': {failure}"))
+        })
+    }
+
+    /// The name as calls on the schema take it: a TTableName.
+    fn admin_name(&self) -> Item {
+        let (namespace, name) = self.parts();
+        Item::of_fields([(1, Item::of_bytes(namespace)), (2, Item::of_bytes(name))])
+    }
+
+    fn parts(&self) -> (&str, &str) {
+        self.0.split_once(':').unwrap_or(("default", &self.0))
+    }
+}
+
+fn family_descriptor(name: &[u8], versions: u32) -> Item {
+    Item::of_fields([(1, Item::of_bytes(name)), (10, Item::of_count(versions))])
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
