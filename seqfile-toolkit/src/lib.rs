@@ -26,7 +26,7 @@ pub use format::Format;
 pub use limit::limit;
 pub use monitor::Monitor;
 pub use read::{Advice, Files, InputFile, Inputs, Lookup, ReadOptions, Sizes, Stats};
-pub use remote::Remote;
+pub use remote::{Remote, locate};
 pub use write::WriteOptions;
 
 pub use seqfile_connectors as connectors;

@@ -1,0 +1,56 @@
+"""Spark's options, which are all strings, as keyword arguments."""
+
+import pathlib
+import re
+from collections.abc import Mapping
+from typing import Any, get_type_hints
+
+from .._errors import UsageError
+from .._options import ReadOptions, TableOptions
+
+_METADATA = "metadata."
+
+
+def read_options(given: Mapping[str, str]) -> dict[str, Any]:
+    types = get_type_hints(ReadOptions) | {"split_size": int}
+    options = _convert(given, types, unfit={"split", "nanoseconds"})
+
+    # The file of a SPEC need only be on the driver.
+    for name in ("key_as", "value_as"):
+        if options.get(name, "").startswith("@"):
+            options[name] = pathlib.Path(options[name][1:]).read_text(encoding="utf-8-sig").strip()
+    return options
+
+
+def write_options(given: Mapping[str, str]) -> dict[str, Any]:
+    plain = {name: text for name, text in given.items() if not name.startswith(_METADATA)}
+    metadata = {name.removeprefix(_METADATA): text for name, text in given.items() if name not in plain}
+
+    unfit = {"format", "force", "append", "parts", "max_file_size", "separator", "metadata", "sync"}
+    return _convert(plain, get_type_hints(TableOptions), unfit) | {"metadata": metadata}
+
+
+def _convert(given: Mapping[str, str], types: dict[str, Any], unfit: set[str]) -> dict[str, Any]:
+    known = types.keys() - unfit
+    options = {name: text for name, text in given.items() if name not in ("path", "paths")}
+    if unknown := sorted(options.keys() - known):
+        raise UsageError(f"seqfile has no option '{unknown[0]}' here; choose from {', '.join(sorted(known))}")
+
+    parsers = {bool: _flag, int: _number}
+    for name, text in options.items():
+        if types[name] in parsers:
+            options[name] = parsers[types[name]](name, text)
+    return options
+
+
+def _flag(name: str, text: str) -> Any:
+    if text.lower() not in ("true", "false"):
+        raise UsageError(f"{name} must be true or false, not '{text}'")
+    return text.lower() == "true"
+
+
+def _number(name: str, text: str) -> Any:
+    match = re.fullmatch(r"(-?\d+) ?(?:([kmgt])i?)?b?", text.lower())
+    if not match:
+        raise UsageError(f"{name} must be a whole number, or a size such as 64M, not '{text}'")
+    return int(match[1]) << 10 * " kmgt".index(match[2] or " ")

@@ -1,0 +1,56 @@
+//! Running the engine while Python goes on.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use log::{Level, LevelFilter, Log, Metadata, Record};
+use pyo3::prelude::*;
+use seqfile_toolkit::stream::{Batch, Pipeline, Source};
+
+use crate::error::Outcome;
+
+/// Does `work` without the GIL, and then hands the warnings that it gave to Python's `logging`.
+pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce() -> seqfile_toolkit::Result<T> + Send) -> Outcome<T> {
+    let outcome = py.detach(work);
+    let warnings = std::mem::take(&mut *lock(&WARNINGS.0));
+    for warning in warnings {
+        py.import("logging")?.call_method1("getLogger", ("seqtool",))?.call_method1("warning", (warning,))?;
+    }
+    Ok(outcome?)
+}
+
+/// Refills `batch`, unless at the end. Ctrl-C is heard here, so also while a filter keeps nothing.
+pub fn refill(py: Python<'_>, pipeline: &mut Pipeline<impl Source>, batch: &mut Batch) -> Outcome<bool> {
+    py.check_signals()?;
+    run(py, || pipeline.read(batch))
+}
+
+/// Locks `mutex`. A panic reaches Python as an exception, so it need not poison anything.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Starts to keep the engine's warnings for [`run`].
+pub fn collect_warnings() {
+    if log::set_logger(&WARNINGS).is_ok() {
+        log::set_max_level(LevelFilter::Warn);
+    }
+}
+
+/// Warnings wait here, since a worker that took the GIL could deadlock with a caller that holds it.
+struct Warnings(Mutex<Vec<String>>);
+
+static WARNINGS: Warnings = Warnings(Mutex::new(Vec::new()));
+
+impl Log for Warnings {
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        metadata.level() <= Level::Warn && metadata.target().starts_with("seqfile")
+    }
+
+    fn log(&self, record: &Record<'_>) {
+        if self.enabled(record.metadata()) {
+            lock(&self.0).push(record.args().to_string());
+        }
+    }
+
+    fn flush(&self) {}
+}

@@ -1,0 +1,45 @@
+//! `seqtool._native`: the toolkit for Python. The package in `python/` gives it its public face.
+
+mod capsule;
+mod engine;
+mod error;
+mod folder;
+mod from_python;
+mod lookup;
+mod options;
+mod reader;
+mod selection;
+mod stream;
+mod table;
+mod to_python;
+mod writer;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        folder::Folder,
+        lookup::Lookup,
+        reader::{Header, Reader, open},
+        selection::splits,
+        stream::{ArrowStream, read_arrow},
+        table::write_arrow,
+        writer::{Writer, create},
+    };
+
+    /// Sets how many threads reading and writing may use; 0 restores the default, all cores.
+    #[pyfunction]
+    fn set_threads(count: usize) {
+        seqfile_toolkit::stream::set_threads(count);
+    }
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        crate::engine::collect_warnings();
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+}

@@ -1,0 +1,146 @@
+//! Records, one at a time.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use seqfile_toolkit::stream::{Batch, Pipeline, Source};
+use seqfile_toolkit::{Error, Record, seq};
+
+use crate::engine::{refill, run};
+use crate::error::Outcome;
+use crate::selection::Selection;
+use crate::to_python::ToPython;
+
+type Pair<'py> = (Bound<'py, PyAny>, Bound<'py, PyAny>);
+
+/// An iterator of `(key, value)`, and a context manager that closes its input. Make one with `seqtool.open`.
+#[pyclass(module = "seqtool")]
+pub struct Reader {
+    selection: Selection,
+    is_sequence_file: bool,
+    /// The mutex only lets Python move the reader between threads. `None` once it is closed.
+    cursor: Option<Mutex<Cursor>>,
+}
+
+struct Cursor {
+    pipeline: Pipeline,
+    batch: Batch,
+    next: usize,
+}
+
+/// Opens the first file.
+#[pyfunction]
+pub fn open(paths: Vec<PathBuf>, options: &Bound<'_, PyDict>) -> Outcome<Reader> {
+    let selection = Selection::new(paths, options)?;
+    let pipeline = Pipeline::new(run(options.py(), || selection.open())?);
+    Ok(Reader {
+        selection,
+        is_sequence_file: pipeline.schema().compression().is_some(),
+        cursor: Some(Mutex::new(Cursor { pipeline, batch: Batch::new(), next: 0 })),
+    })
+}
+
+#[pymethods]
+impl Reader {
+    /// The header of the first file, or `None` if that is a pipe or not a SequenceFile.
+    #[getter]
+    fn header(&self, py: Python<'_>) -> Outcome<Option<Header>> {
+        let files = &self.selection.files;
+        match files.iter().find(|file| file.size() != Some(0)) {
+            Some(file) if self.is_sequence_file && file.size().is_some() => {
+                Ok(run(py, || files.header(file))?.as_ref().map(Header::from))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Closes the input. Closing it again does nothing.
+    fn close(&mut self, py: Python<'_>) -> Outcome<()> {
+        let cursor = self.cursor.take();
+        run(py, || {
+            drop(cursor);
+            Ok(())
+        })
+    }
+
+    fn __iter__(this: Py<Self>) -> Py<Self> {
+        this
+    }
+
+    fn __next__<'py>(&mut self, py: Python<'py>) -> Outcome<Option<Pair<'py>>> {
+        let cursor = self.cursor.as_mut().ok_or_else(|| Error::usage("the reader is closed"))?;
+        let Cursor { pipeline, batch, next } = cursor.get_mut().unwrap_or_else(PoisonError::into_inner);
+
+        while *next >= batch.len() {
+            batch.truncate(0);
+            *next = 0;
+            if !refill(py, pipeline, batch)? {
+                return Ok(None);
+            }
+        }
+
+        let index = std::mem::replace(next, *next + 1);
+        let pair = pair(batch.get(index), ToPython { py, nanoseconds: self.selection.nanoseconds });
+        pair.map(Some).map_err(|failure| failure.map_engine(|error| batch.locate(index, error)))
+    }
+
+    fn __enter__(this: Py<Self>) -> Py<Self> {
+        this
+    }
+
+    #[pyo3(signature = (*_exception))]
+    fn __exit__(&mut self, py: Python<'_>, _exception: &Bound<'_, PyAny>) -> Outcome<()> {
+        self.close(py)
+    }
+}
+
+#[inline]
+fn pair<'py>(record: Record<'_>, to_python: ToPython<'py>) -> Outcome<Pair<'py>> {
+    let (key, value) = record.decode()?;
+    Ok((to_python.convert(&key)?, to_python.convert(&value)?))
+}
+
+/// What the start of a SequenceFile says about the rest.
+#[pyclass(module = "seqtool", frozen, get_all)]
+pub struct Header {
+    /// The version of the format, from 0 to 6.
+    version: u8,
+    /// The Java class of the keys.
+    key_class: String,
+    /// The Java class of the values.
+    value_class: String,
+    /// `"none"`, `"record"` or `"block"`.
+    compression: String,
+    /// The Java class of the codec, if anything is compressed.
+    codec: Option<String>,
+    /// What the writer noted.
+    metadata: BTreeMap<String, String>,
+    /// The bytes of the sync marker; version 1 has none.
+    sync: Option<[u8; 16]>,
+}
+
+#[pymethods]
+impl Header {
+    fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {
+        let names = ["version", "key_class", "value_class", "compression", "codec", "metadata", "sync"];
+        let fields = names.map(|name| Ok(format!("{name}={}", this.getattr(name)?.repr()?)));
+        Ok(format!("Header({})", fields.into_iter().collect::<PyResult<Vec<_>>>()?.join(", ")))
+    }
+}
+
+impl From<&seq::Header> for Header {
+    fn from(header: &seq::Header) -> Self {
+        Self {
+            version: header.version(),
+            key_class: header.key_class().into(),
+            value_class: header.value_class().into(),
+            compression: header.layout().to_string(),
+            codec: header.codec_class().map(String::from),
+            metadata: header.metadata().iter().map(|(key, value)| (key.into(), value.into())).collect(),
+            sync: header.sync(),
+        }
+    }
+}

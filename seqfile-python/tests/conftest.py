@@ -1,0 +1,21 @@
+from pathlib import Path
+
+import pytest
+import seqtool
+
+
+@pytest.fixture(scope="session")
+def testdata():
+    return Path(__file__).parents[2] / "testdata"
+
+
+@pytest.fixture(scope="session")
+def numbers(tmp_path_factory):
+    """A file of many blocks, and its records."""
+    path = tmp_path_factory.mktemp("numbers") / "numbers.seq"
+    records = [(number, f"value {number * 7919 % 100_003:x} " * 3) for number in range(100_000)]
+
+    with seqtool.create(path, "LongWritable", "Text", codec="snappy", block_size=20_000) as writer:
+        for key, value in records:
+            writer.write(key, value)
+    return path, records

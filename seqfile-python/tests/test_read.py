@@ -1,0 +1,202 @@
+import datetime
+import math
+import os
+import pickle
+import shutil
+import signal
+import threading
+import time
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+import seqtool
+
+
+def read(path, **options):
+    with seqtool.open(path, **options) as records:
+        return list(records)
+
+
+def values(path, **options):
+    return [value for _, value in read(path, **options)]
+
+
+def test_every_layout_gives_what_hadoop_prints(testdata):
+    printed = (testdata / "layouts/records.txt").read_text()
+    layouts = sorted(testdata.glob("layouts/*.seq"))
+
+    assert len(layouts) == 17
+    for path in layouts:
+        assert "".join(f"{key}\t{value}\n" for key, value in read(path)) == printed
+
+
+def test_the_header(testdata):
+    header = seqtool.open(testdata / "words.seq").header
+
+    assert (header.version, header.compression, header.metadata) == (6, "block", {})
+    assert (header.key_class, header.value_class) == (
+        "org.apache.hadoop.io.Text",
+        "org.apache.hadoop.io.IntWritable",
+    )
+    assert header.codec == "org.apache.hadoop.io.compress.DefaultCodec"
+    assert header.sync in (testdata / "words.seq").read_bytes()
+
+
+def test_writables_become_natural_values(testdata):
+    writables = testdata / "writables"
+
+    assert values(writables / "null.seq") == [None, None]
+    assert [value is True for value in values(writables / "boolean.seq")] == [True, False]
+    assert values(writables / "vlong.seq")[-2:] == [2**63 - 1, -(2**63)]
+    assert values(writables / "bytes.seq") == [b"", b"\0", b"\0\x7f\x80\xff"]
+    assert values(writables / "map.seq")[2] == {1: 0.5, 2: {"count": 3, "nothing": None}}
+    assert values(writables / "array.seq", value_as="array(Text)") == [[], ["a", "b"]]
+    assert math.isnan(values(writables / "double.seq")[-3])
+
+
+def test_rows_become_dicts(testdata):
+    row = values(testdata / "hive/text.seq", value_as=f"@{testdata}/hive/table.spec", percent=3)[0]
+
+    assert row["price"] == Decimal("12.34")
+    assert row["day"] == datetime.date(2020, 2, 29)
+    assert row["moment"] == datetime.datetime(2020, 2, 29, 12, 34, 56, 789_000)
+    assert (row["counts"], row["place"], row["grid"]) == (
+        {"a": 1, "b": 2},
+        {"city": "Oslo", "zip": 150},
+        [[1, 2], [3]],
+    )
+
+    [datum] = values(testdata / "nutch/crawl-datum.seq")
+    assert datum["fetch_time"] == datetime.datetime(2020, 2, 29, 12, 34, 56, 789_000, datetime.UTC)
+
+
+def test_nanoseconds_are_never_dropped(testdata):
+    path, spec = testdata / "hive/text.seq", f"@{testdata}/hive/table.spec"
+    with pytest.raises(seqtool.DataError, match="record 2.*nanoseconds=True"):
+        read(path, value_as=spec)
+
+    assert values(path, value_as=spec, nanoseconds=True)[1]["moment"] == "1969-12-31T23:59:59.000000001"
+
+
+def test_a_warning_goes_to_the_log(testdata, tmp_path, caplog):
+    shutil.copy(testdata / "words.seq", tmp_path / "part-1")
+    (tmp_path / "part-0").touch()
+
+    assert len(read(tmp_path)) == 8
+    assert [(record.name, "part-0" in record.message) for record in caplog.records] == [("seqtool", True)]
+
+
+def test_text_that_is_not_utf8_is_never_altered(testdata):
+    path = testdata / "writables/text-invalid.seq"
+    with pytest.raises(seqtool.DataError, match="UTF-8"):
+        read(path)
+
+    assert values(path, value_as="bytes")[0] == b"\xff"
+
+
+def test_paths_are_those_of_the_command_line(testdata, tmp_path):
+    words = read(str(testdata / "words.seq"))
+    (tmp_path / "day=1").mkdir()
+    for name in ("day=1/part-0", "day=1/part-1", "day=1/_hidden"):
+        shutil.copy(testdata / "words.seq", tmp_path / name)
+    (tmp_path / "pairs.tsv").write_text("a\tb\n")
+
+    with pytest.raises(seqtool.UsageError, match="none of these paths"):
+        read(tmp_path / "pairs.tsv", anonymous=True)
+    assert read(tmp_path / "day=1") == read(tmp_path / "*/part-?") == words * 2
+    assert read([testdata / "words.seq"] * 3) == words * 3
+    assert read(tmp_path / "pairs.tsv") == [("a", "b")]
+    assert seqtool.open(tmp_path / "pairs.tsv").header is None
+
+
+def test_splits_give_each_record_once(numbers):
+    path, records = numbers
+    splits = seqtool.splits(path, 200_000)
+
+    assert len(splits) > 3
+    assert [record for file, *split in splits for record in read(file, split=tuple(split))] == records
+
+
+def test_filters(testdata):
+    def keys(**options):
+        return [key for key, _ in read(testdata / "words.seq", **options)]
+
+    assert keys(regex=".*berry") == ["elderberry", "huckleberry"]
+    assert keys(regex=".*berry", percent=7) == ["huckleberry"]
+    assert keys(percent=3) == ["apple", "damson", "grape"]
+    assert 0 < len(keys(md5=2)) < 8
+
+
+def test_damage_comes_after_the_sound_records_and_says_where(testdata, tmp_path):
+    cut = tmp_path / "cut.seq"
+    cut.write_bytes((testdata / "layouts/none.seq").read_bytes()[:-3])
+
+    sound = []
+    with pytest.raises(seqtool.DataError) as caught:
+        sound.extend(seqtool.open(cut))
+
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert len(sound) == 199
+    assert error.path == str(cut)
+    assert error.offset == cut.read_bytes().rindex((199).to_bytes(8)) - 8
+
+
+def test_mistakes_raise_the_usual_exceptions(testdata, tmp_path):
+    words = testdata / "words.seq"
+
+    with pytest.raises(FileNotFoundError, match="absent"):
+        seqtool.open(tmp_path / "absent")
+    with pytest.raises(seqtool.UsageError):
+        seqtool.open(words, regex="(")
+    with pytest.raises(TypeError, match="valueas"):
+        seqtool.open(words, valueas="utf8")
+    with pytest.raises(TypeError, match="percent"):
+        seqtool.open(words, percent="3")
+
+    with seqtool.open(words) as reader:
+        pass
+    with pytest.raises(ValueError, match="closed"):
+        next(reader)
+
+
+def test_mapfile_look_up(testdata):
+    table = seqtool.MapFile(testdata / "mapfile")
+
+    assert [table[f"key{number:04}"] for number in (998, 0, 256)] == [998, 0, 256]
+    assert ("key0002" in table, "key0003" in table) == (True, False)
+    assert table.get("key0003", "none") == "none"
+    with pytest.raises(KeyError):
+        table["zzz"]
+
+
+@pytest.mark.parametrize(
+    "consume",
+    [lambda path: read(path, regex="none"), lambda path: pa.table(seqtool.read_arrow(path, regex="none"))],
+    ids=["open", "read_arrow"],
+)
+def test_other_threads_run_and_ctrl_c_stops_an_endless_read(tmp_path, consume):
+    """The input is a pipe that a Python thread feeds, so a read that held the GIL would never end."""
+    pipe = tmp_path / "endless.tsv"
+    os.mkfifo(pipe)
+
+    def feed():
+        with open(pipe, "wb", buffering=0) as out:
+            for megabyte in range(200):
+                if megabyte == 8:
+                    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+                try:
+                    out.write((b"key\t" + b"v" * 1019 + b"\n") * 1024)
+                except BrokenPipeError:
+                    return stopped.set()
+
+    stopped = threading.Event()
+    feeder = threading.Thread(target=feed, daemon=True)
+    feeder.start()
+    with pytest.raises(KeyboardInterrupt):
+        try:
+            consume(pipe)
+        except pa.ArrowException:
+            time.sleep(60)  # Arrow's own error comes first, and cannot swallow the interrupt.
+
+    assert stopped.wait(60)

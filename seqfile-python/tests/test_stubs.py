@@ -1,0 +1,32 @@
+"""The declared types agree with the extension."""
+
+import subprocess
+import sys
+from typing import get_type_hints
+
+import pyarrow as pa
+import pytest
+import seqtool
+from seqtool import _options
+
+
+def test_the_stubs_describe_the_extension(tmp_path):
+    (tmp_path / "allowed").write_text("seqtool._native.__all__")
+    command = [sys.executable, "-m", "mypy.stubtest", "seqtool._native", "--allowlist", "allowed"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize("kind", ["ReadOptions", "LookupOptions", "CreateOptions", "TableOptions"])
+def test_every_declared_option_is_taken(testdata, tmp_path, kind):
+    call = {
+        "ReadOptions": lambda **options: seqtool.open(testdata / "words.seq", **options),
+        "LookupOptions": lambda **options: seqtool.MapFile(testdata / "mapfile", **options),
+        "CreateOptions": lambda **options: seqtool.create(tmp_path / "out", "Text", "Text", **options),
+        "TableOptions": lambda **options: seqtool.write_arrow(
+            pa.table({"n": [1]}), tmp_path / "out", **options
+        ),
+    }[kind]
+
+    for name in get_type_hints(getattr(_options, kind)):
+        with pytest.raises(TypeError, match=f"^{name}: "):
+            call(**{name: object()})
