@@ -190,6 +190,18 @@ impl Class {
         if self.quick_content(bytes).is_some() { Ok(()) } else { self.check_slowly(bytes) }
     }
 
+    /// Whether all `values` are of a form that plainly passes [`check`](Self::check). `false` decides nothing.
+    #[inline(always)]
+    pub(crate) fn are_plainly_valid<'a>(&self, mut values: impl Iterator<Item = &'a [u8]>) -> bool {
+        // A loop for each class, so that the class is not asked for again at each value.
+        match (&self.meaning, self.scalar) {
+            (None, None) => true,
+            (None, Some(Scalar::Text)) => values.all(|bytes| Scalar::Text.quick_content(bytes).is_some()),
+            (None, Some(Scalar::Long)) => values.all(|bytes| Scalar::Long.quick_content(bytes).is_some()),
+            _ => false,
+        }
+    }
+
     fn check_slowly(&self, bytes: &[u8]) -> Result<()> {
         if !self.is_known() {
             return Ok(());

@@ -5,7 +5,21 @@ use std::fmt::LowerExp;
 
 #[inline]
 pub(crate) fn write_integer(out: &mut Vec<u8>, number: i64) {
-    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+    let Ok(number @ ..100_000_000) = u64::try_from(number) else {
+        return out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+    };
+
+    // Lengths come in no pattern, so all eight digits are made at once, without a branch: the number is
+    // halved into lanes of four digits, of two, and of one. The multiplications divide by 100 and by 10.
+    let fours = (number / 10_000) | (number % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x0000_007f_0000_007f;
+    let twos = hundreds | (fours - hundreds * 100) << 16;
+    let tens = (twos * 103) >> 10 & 0x000f_000f_000f_000f;
+    let digits = tens | (twos - tens * 10) << 8;
+
+    let leading_zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
+    out.extend(((digits | u64::from_le_bytes([b'0'; 8])) >> (8 * leading_zeros)).to_le_bytes());
+    out.truncate(out.len() - leading_zeros);
 }
 
 /// `Float.toString` and `Double.toString` of JDK 19 and later.
@@ -147,6 +161,14 @@ mod tests {
         let mut out = Vec::new();
         write(&mut out);
         String::from_utf8(out).unwrap()
+    }
+
+    #[test]
+    fn integers_print_as_in_rust() {
+        let edges = (0..19).flat_map(|power| [-1, 0, 1].map(|step| 10_i64.pow(power) + step));
+        for number in (-10..20_000).chain((0..100_000_000).step_by(9973)).chain(edges).chain([i64::MIN]) {
+            assert_eq!(printed(|out| write_integer(out, number)), number.to_string());
+        }
     }
 
     #[test]

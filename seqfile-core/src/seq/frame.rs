@@ -1,7 +1,6 @@
 //! Parsers for what follows the header: markers, records and blocks. They do no I/O, and borrow from their input.
 
-use nom::bytes::streaming::take;
-use nom::number::streaming::be_i32;
+use byteorder::{BigEndian, ByteOrder};
 use nom::{IResult, Needed, Parser};
 
 use super::{Header, Layout};
@@ -46,6 +45,21 @@ impl From<Fault> for Error {
 #[inline]
 pub(super) fn fail<'a, T>(fault: Fault) -> Parsed<'a, T> {
     Err(nom::Err::Failure(fault))
+}
+
+/// As nom's parser of this name, which calls a function that is not inlined: that took a fifth of the time
+/// for short records.
+#[inline(always)]
+fn take(count: usize, input: &[u8]) -> Parsed<'_, &[u8]> {
+    let (taken, rest) = input
+        .split_at_checked(count)
+        .ok_or_else(|| nom::Err::Incomplete(Needed::new(count - input.len())))?;
+    Ok((rest, taken))
+}
+
+#[inline(always)]
+fn be_i32(input: &[u8]) -> Parsed<'_, i32> {
+    take(4, input).map(|(rest, bytes)| (rest, BigEndian::read_i32(bytes)))
 }
 
 /// One piece of a file's body.
@@ -102,7 +116,7 @@ impl Framing {
             return fail(bad_key_length(input));
         }
 
-        let (rest, record) = take(length as usize)(rest)?;
+        let (rest, record) = take(length as usize, rest)?;
         if record.len() > self.limit {
             return fail(Fault::TooLarge(self.limit));
         }
@@ -120,7 +134,7 @@ impl Framing {
     }
 
     fn marker<'a>(&self, input: &'a [u8]) -> Parsed<'a, Frame<'a>> {
-        let (rest, marker) = take(MARKER_SIZE)(input)?;
+        let (rest, marker) = take(MARKER_SIZE, input)?;
         match self.sync {
             Some(sync) if marker[..4] == ESCAPE && marker[4..] == sync => Ok((rest, Frame::Marker)),
             _ if Header::is_start(marker) => fail(GLUED),
@@ -185,7 +199,7 @@ pub(super) fn stored_block(input: &[u8]) -> Parsed<'_, StoredBlock<'_>> {
 
 /// A vint length, and that many bytes.
 pub(super) fn sized(input: &[u8]) -> Parsed<'_, &[u8]> {
-    length.flat_map(take).parse(input)
+    length.flat_map(nom::bytes::streaming::take).parse(input)
 }
 
 fn length(input: &[u8]) -> Parsed<'_, usize> {

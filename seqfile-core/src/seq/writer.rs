@@ -345,7 +345,7 @@ impl Writer {
                 self.body.put_marker_if_due();
                 LENGTHS_SIZE + BigEndian::read_u32(stored) as usize
             };
-            self.body.buffer.extend_from_slice(&stored[..size]);
+            self.body.put(&stored[..size])?;
             stored = &stored[size..];
         }
         if self.body.buffer.len() >= BATCH_SIZE {
@@ -408,6 +408,15 @@ impl Body {
         self.buffer.extend(self.sync);
         self.last_marker_end = Some(self.position());
         self.marker_due = self.position().saturating_add(self.interval);
+    }
+
+    fn put(&mut self, bytes: &[u8]) -> Result<()> {
+        if bytes.len() < BATCH_SIZE / 4 {
+            self.buffer.extend_from_slice(bytes);
+            return Ok(());
+        }
+        self.flush()?;
+        Ok(self.output.write_all(bytes)?)
     }
 
     fn flush(&mut self) -> Result<()> {

@@ -408,6 +408,11 @@ impl Batch {
     pub fn check_classes(&mut self) -> Result<()> {
         let schema = self.schema.clone();
         let (keys, values) = (schema.key(), schema.value());
+        if keys.are_plainly_valid(self.iter().map(|record| record.key))
+            && values.are_plainly_valid(self.iter().map(|record| record.value))
+        {
+            return Ok(());
+        }
         self.try_for_each(|record| keys.check(record.key).and_then(|()| values.check(record.value)))
     }
 
