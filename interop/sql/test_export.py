@@ -118,6 +118,18 @@ def test_an_interrupt_drops_the_new_table(db):
     assert db.tables() == []
 
 
+@only("sqlite")
+def test_sqlite_reads_as_before_after_a_killed_export(db):
+    db.sql("CREATE TABLE t (k TEXT, v TEXT); INSERT INTO t VALUES ('old', 'old'); VACUUM")
+    command = [os.environ["SEQTOOL"], "export", "sql", db.url, "-", "--from", "kv", *INTO_TABLE]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        process.stdin.write((b"key\t" + b"x" * 1000 + b"\n") * 20_000)
+        process.stdin.flush()
+        wait_until(lambda: db.sql.path.stat().st_size > 1 << 20, "rows to reach the file")
+        process.kill()
+    assert db.rows("--table", "t") == [{"k": "old", "v": "old"}]
+
+
 def test_create_never_replaces_and_is_needed_for_a_new_table(db, pairs):
     db.sql(TABLE + "INSERT INTO t VALUES ('old', 'old')")
     assert "exists" in refusal("export", "sql", db.url, pairs([("a", "1")]), *INTO_TABLE, "--create")

@@ -30,12 +30,11 @@ impl Sqlite {
             (false, _) => return Err(Error::new(ErrorKind::Io, "there is no such file")),
         };
 
-        let (mode, opening) = match access {
-            Access::Read => (OpenFlags::SQLITE_OPEN_READ_ONLY, "BEGIN"),
-            _ => (OpenFlags::SQLITE_OPEN_READ_WRITE, "BEGIN IMMEDIATE"),
-        };
-        let connection = rusqlite::Connection::open_with_flags(path, mode | OpenFlags::SQLITE_OPEN_NO_MUTEX);
-        let mut sqlite = Self { connection: connection.map_err(explain)?, new_file };
+        // Even a reader may have to roll back what a killed writer left. A protected file still opens.
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = rusqlite::Connection::open_with_flags(path, flags).map_err(explain)?;
+        let mut sqlite = Self { connection, new_file };
+        let opening = if access == Access::Read { "PRAGMA query_only = ON; BEGIN" } else { "BEGIN IMMEDIATE" };
         sqlite.execute(opening)?;
         Ok(sqlite)
     }
