@@ -130,10 +130,19 @@ def test_sqlite_reads_as_before_after_a_killed_export(db):
     assert db.rows("--table", "t") == [{"k": "old", "v": "old"}]
 
 
+@only("sqlite")
+def test_no_output_replaces_the_database(db, pairs):
+    db.sql(TABLE)
+    refusal("import", "sql", db.url, "--table", "t", "-o", db.sql.path, "--force")
+    refusal("export", "sql", db.url, pairs([]), "--table", "t", "--script", db.sql.path, "--force")
+    assert db.tables() == ["t"]
+
+
 def test_create_never_replaces_and_is_needed_for_a_new_table(db, pairs):
     db.sql(TABLE + "INSERT INTO t VALUES ('old', 'old')")
     assert "exists" in refusal("export", "sql", db.url, pairs([("a", "1")]), *INTO_TABLE, "--create")
-    assert "absent" in refusal("export", "sql", db.url, pairs([("a", "1")]), "--table", "absent")
+    assert "--create" in refusal("export", "sql", db.url, pairs([("a", "1")]), "--table", "absent")
+    assert "--columns" in refusal("export", "sql", db.url, pairs([("a", "1")]), "--table", "t")
     assert db.sql("SELECT k FROM t") == ["old"]
 
 
@@ -180,7 +189,7 @@ def test_an_oracle_url_is_enough_for_a_script(pairs, tmp_path):
     seqtool(*command, "--script", script)
 
     assert script.read_text() == (
-        "SET DEFINE OFF\nWHENEVER SQLERROR EXIT FAILURE ROLLBACK\n"
+        "SET DEFINE OFF EXITCOMMIT OFF\nWHENEVER SQLERROR EXIT FAILURE ROLLBACK\n"
         'CREATE TABLE "t" (\n  "k" VARCHAR2(4000 CHAR),\n  "v" VARCHAR2(4000 CHAR)\n);\n'
         """INSERT INTO "t" ("k", "v") VALUES ('a&b',\n  'it''s');\nCOMMIT;\n"""
     )

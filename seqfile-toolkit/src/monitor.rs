@@ -60,6 +60,11 @@ impl Monitor {
         Box::new(Staged::new(source, Counter(self.shared.clone())))
     }
 
+    /// Keeps outputs from replacing a file that the job uses in some other way.
+    pub fn protect(&self, file: impl Into<Location>) {
+        self.note_input(file.into(), 0);
+    }
+
     pub(crate) fn note_input(&self, location: Location, size: u64) {
         lock(&self.shared.inputs).push(location);
         self.shared.bytes_listed.fetch_add(size, Relaxed);

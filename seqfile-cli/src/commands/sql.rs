@@ -54,8 +54,11 @@ struct DatabaseFlags {
 }
 
 impl DatabaseFlags {
-    fn database(&self) -> Result<Database> {
+    fn database(&self, job: &Job) -> Result<Database> {
         let mut database = Database::parse(&self.url)?;
+        if let Some(file) = database.file() {
+            job.monitor.protect(file);
+        }
         if let Some(file) = &self.password_file {
             let text =
                 fs::read_to_string(file).map_err(|error| Error::from(error).in_file(file.display()))?;
@@ -137,7 +140,7 @@ impl ImportArgs {
             import = import.count_query(sql);
         }
 
-        self.output.deliver(job, import.open(&self.database.database()?)?)
+        self.output.deliver(job, import.open(&self.database.database(job)?)?)
     }
 }
 
@@ -185,7 +188,7 @@ pub struct ExportArgs {
 
 impl ExportArgs {
     pub fn run(self, job: &Job) -> Result<()> {
-        let database = self.database.database()?;
+        let database = self.database.database(job)?;
         let inputs = self.read.options(job).open(&self.paths)?;
 
         let export = Export::table(self.table).columns(self.columns).create(self.create).upsert(self.upsert);

@@ -1,6 +1,6 @@
 //! Which database to talk to.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fmt};
 
@@ -66,6 +66,14 @@ impl Database {
     /// Sets how long to wait for a connection and a login. The default is 15 seconds.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
+    }
+
+    /// The file of a `sqlite:` URL.
+    pub fn file(&self) -> Option<&Path> {
+        match &self.address {
+            Address::Sqlite(path) => Some(path),
+            _ => None,
+        }
     }
 
     /// The dialect, if it is known without connecting.

@@ -87,7 +87,7 @@ fn write_float(dialect: Dialect, number: f64, out: &mut Vec<u8>) -> Result<()> {
     let sign = if number < 0.0 { "-" } else { "" };
     let text = match dialect {
         // Unquoted, it would pass through NUMERIC, which has no negative zero.
-        Dialect::Postgres => format!("'{number:e}'"),
+        Dialect::Postgres => format!("'{number:?}'"),
         Dialect::Oracle if number.is_finite() => format!("{number:e}d"),
         // SQLite's parser can miss the last bit of the shortest digits, but not that of 17.
         Dialect::Sqlite if number.is_finite() => {

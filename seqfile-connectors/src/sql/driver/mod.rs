@@ -63,7 +63,7 @@ pub(super) trait Connection: Send {
 
     fn decoder(&self) -> Decode;
 
-    /// Starts the transaction, and makes the table or checks that it is there.
+    /// Starts the transaction, and makes the table or checks that it suits the load.
     fn begin_load(&mut self, table: &Table, create: bool) -> Result<()>;
 
     fn encoder(&self) -> Encode;

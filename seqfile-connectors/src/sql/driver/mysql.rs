@@ -95,8 +95,6 @@ impl Mysql {
 
     /// Refuses a table that would break a promise in silence.
     fn check(&mut self, table: &Table) -> Result<()> {
-        self.execute(&table.probe())?;
-
         let definition: Option<Row> =
             self.connection.query_first(format!("SHOW CREATE TABLE {}", table.name)).map_err(explain)?;
         let definition: String = definition.and_then(|row| row.get_opt(1)?.ok()).unwrap_or_default();

@@ -202,7 +202,7 @@ impl Connection for Odbc {
     }
 
     fn begin_load(&mut self, table: &Table, create: bool) -> Result<()> {
-        self.execute(&if create { table.create() } else { table.probe() })
+        if create { self.execute(&table.create()) } else { Ok(()) }
     }
 
     fn encoder(&self) -> Encode {

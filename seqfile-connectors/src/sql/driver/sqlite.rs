@@ -24,17 +24,20 @@ impl Sqlite {
     pub fn open(path: &Path, access: Access) -> Result<Self> {
         // To SQLite, some relative names mean a database that vanishes.
         let path = std::path::absolute(path).map_err(|_| Error::usage("the URL names no file"))?;
+        let missing = || Error::new(ErrorKind::Io, "there is no such file");
         let new_file = match (path.try_exists()?, access) {
             (true, _) => None,
             (false, Access::Create) => Some(create_file(path.clone())?),
-            (false, _) => return Err(Error::new(ErrorKind::Io, "there is no such file")),
+            (false, Access::Write) => return Err(missing().hint("for a new one, use --create")),
+            (false, Access::Read) => return Err(missing()),
         };
 
         // Even a reader may have to roll back what a killed writer left. A protected file still opens.
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = rusqlite::Connection::open_with_flags(path, flags).map_err(explain)?;
         let mut sqlite = Self { connection, new_file };
-        let opening = if access == Access::Read { "PRAGMA query_only = ON; BEGIN" } else { "BEGIN IMMEDIATE" };
+        let opening =
+            if access == Access::Read { "PRAGMA query_only = ON; BEGIN" } else { "BEGIN IMMEDIATE" };
         sqlite.execute(opening)?;
         Ok(sqlite)
     }

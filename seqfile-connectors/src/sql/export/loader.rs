@@ -34,10 +34,10 @@ impl Loader {
         create: bool,
     ) -> Result<Self> {
         table.dialect.write_settings().iter().try_for_each(|statement| connection.execute(statement))?;
-        connection.begin_load(&table, create)?;
         if !create {
-            warn_of_rounding(&table, &connection.describe(&table.probe())?);
+            check_table(&mut *connection, &table)?;
         }
+        connection.begin_load(&table, create)?;
 
         // Some of the databases behind ODBC spell it otherwise, or have none.
         let has_savepoints = match connection.execute("SAVEPOINT seqtool") {
@@ -52,6 +52,15 @@ impl Loader {
     fn take_load(&mut self) -> Result<Load> {
         self.load.take().ok_or_else(|| Error::new(ErrorKind::Io, "the export has failed").in_file(&self.name))
     }
+}
+
+fn check_table(connection: &mut dyn Connection, table: &Table) -> Result<()> {
+    let whole = format!("SELECT 1 FROM {} WHERE 1 = 0", table.name);
+    connection.execute(&whole).map_err(|error| error.hint("for a new table, use --create"))?;
+
+    let columns = connection.describe(&table.probe());
+    warn_of_rounding(table, &columns.map_err(|error| error.hint("--columns gives the table's own names"))?);
+    Ok(())
 }
 
 /// Databases refuse most values that do not fit, but drop the last digits of one without a word.

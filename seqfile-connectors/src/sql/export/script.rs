@@ -25,8 +25,9 @@ impl Script {
         let mut opening = dialect.write_settings().to_vec();
         match dialect {
             Dialect::Oracle => {
-                // These two are for SQL*Plus, which would otherwise prompt at each `&` and carry on after errors.
-                output.write_all(b"SET DEFINE OFF\nWHENEVER SQLERROR EXIT FAILURE ROLLBACK\n")?;
+                // SQL*Plus would otherwise prompt at each `&`, commit half a script, and carry on after errors.
+                output
+                    .write_all(b"SET DEFINE OFF EXITCOMMIT OFF\nWHENEVER SQLERROR EXIT FAILURE ROLLBACK\n")?;
                 opening.extend(create);
             }
             // In MySQL, making a table ends the transaction.

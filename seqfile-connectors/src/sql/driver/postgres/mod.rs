@@ -186,7 +186,9 @@ impl Connection for Postgres {
     }
 
     fn begin_load(&mut self, table: &Table, create: bool) -> Result<()> {
-        self.execute(&if create { table.create() } else { table.probe() })?;
+        if create {
+            self.execute(&table.create())?;
+        }
         if table.key.is_empty() {
             return Ok(());
         }
