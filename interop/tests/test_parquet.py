@@ -73,3 +73,25 @@ def test_many_row_groups_keep_their_order(tmp_path):
 
     assert pq.read_metadata(tmp_path / "a.parquet").num_row_groups > 1
     assert pq.read_table(tmp_path / "a.parquet")["value"].to_pylist() == lines
+
+
+def test_int96_timestamps_keep_their_range_and_their_digits(tmp_path):
+    columns = {
+        "far": pa.array([[datetime(9999, 12, 31), datetime(1, 1, 1, 0, 0, 0, 7)]]),
+        "fine": pa.array([1_000_000_001], pa.timestamp("ns")),
+    }
+    path = tmp_path / "a.parquet"
+    pq.write_table(pa.table(columns), path, use_deprecated_int96_timestamps=True, store_schema=False)
+
+    far = ["9999-12-31T00:00:00", "0001-01-01T00:00:00.000007"]
+    assert values(path) == [{"far": far, "fine": "1970-01-01T00:00:01.000000001"}]
+
+
+def test_what_cannot_be_trusted_or_read_is_refused(tmp_path):
+    path, table = tmp_path / "a.parquet", pa.table({"a": ["hello"]})
+    pq.write_table(table, path, compression="none", write_page_checksum=True, write_statistics=False)
+    path.write_bytes(path.read_bytes().replace(b"hello", b"jello"))
+    assert "checksum" in refusal("verify", path)
+
+    pq.write_table(table, path, compression="brotli")
+    assert "Brotli" in refusal("cat", path)

@@ -174,7 +174,8 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {
     fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        self.0.cause.as_ref().map(|cause| cause as _)
+        // The message holds the cause's own text already.
+        self.0.cause.as_ref()?.source()
     }
 }
 

@@ -30,9 +30,11 @@
 
 pub mod class;
 pub mod codec;
+mod debug;
 mod error;
 pub mod limits;
 pub mod model;
+mod option;
 pub mod seq;
 pub mod storage;
 pub mod stream;
@@ -41,5 +43,6 @@ mod vint;
 pub use class::{Class, Registry, Writable};
 pub use codec::Codec;
 pub use error::{Error, ErrorKind, Result};
+pub use option::IntoOption;
 pub use seq::{Compression, Reader, Writer};
 pub use stream::{Record, Schema, Split};

@@ -26,7 +26,7 @@ pub fn too_deep(what: &str) -> Error {
 }
 
 /// Makes room for `more` items, with an error instead of an abort if the memory is not to be had.
-pub fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<(), Error> {
+pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize) -> Result<(), Error> {
     items.try_reserve(more).or_else(|_| items.try_reserve_exact(more)).map_err(|_| {
         let bytes = items.len().saturating_add(more).saturating_mul(size_of::<T>());
         Error::new(ErrorKind::Limit, format!("not enough memory for a buffer of {bytes} bytes"))

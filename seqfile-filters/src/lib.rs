@@ -123,3 +123,5 @@ impl Stage for AllOf {
         self.0.conditions.iter().map(Condition::need).max().unwrap_or(Need::Count)
     }
 }
+
+seqfile_core::debug_by_name!(Filter);

@@ -2,20 +2,11 @@
 
 use std::sync::Arc;
 
-use seqfile_core::model::{Type, Value};
-use seqfile_core::stream::{Batch, KeyRole, Source, Stage};
+use seqfile_core::model::{Field, Fields, Type, Value};
+use seqfile_core::stream::{Batch, KeyRole, Source, Stage, Staged};
 use seqfile_core::{Class, Error, Result, Schema};
 
 use crate::spec::stored;
-
-/// A source with its keys or values converted to other classes: Text to BytesWritable and back, text to a
-/// number and back, one number to another, and anything to NullWritable. What would change is an error.
-///
-/// Rows become plain pairs again if, apart from the key column or one named `key`, they have just one column.
-pub struct Cast<S> {
-    source: S,
-    stage: Arc<Conversion>,
-}
 
 struct Conversion {
     from: Arc<Schema>,
@@ -32,78 +23,91 @@ enum Side {
     Column(usize),
 }
 
-impl<S: Source> Cast<S> {
-    /// Converts each side for which a class is given. The records of `source` must all have its schema.
-    pub fn new(source: S, key: Option<Class>, value: Option<Class>) -> Result<Self> {
-        let from = source.schema().clone();
-        let side = |old: &Class, new: &Option<Class>| match new {
-            Some(new) if new.name() != old.name() || old.stored_class().is_some() => Side::Converted,
-            _ => Side::Unchanged,
-        };
-        let (mut key_side, mut value_side) = (side(from.key(), &key), side(from.value(), &value));
+/// `source` with its keys or values converted to other classes: Text to BytesWritable and back, text to a
+/// number and back, one number to another, and anything to NullWritable. What would change is an error.
+///
+/// A side without a class stays as it is. Rows become plain pairs again if, apart from the key column or one named `key`, they have just one column.
+pub fn cast(
+    source: impl Source + 'static,
+    key: Option<Class>,
+    value: Option<Class>,
+) -> Result<Box<dyn Source>> {
+    let from = source.schema().clone();
+    let side = |old: &Class, new: &Option<Class>| match new {
+        Some(new) if new.name() != old.name() || old.stored_class().is_some() => Side::Converted,
+        _ => Side::Unchanged,
+    };
+    let (mut key_side, mut value_side) = (side(from.key(), &key), side(from.value(), &value));
 
-        let mut to = Schema::clone(&from);
-        if let (Type::Row(fields), Side::Converted) = (from.value().data_type(), value_side) {
-            let key_name = stored::key_column(&from).unwrap_or_else(|| "key".into());
-            let key_column = fields
-                .iter()
-                .position(|field| field.name() == key_name)
-                .filter(|_| from.key_role() == KeyRole::Filler);
-            let mut others = (0..fields.len()).filter(|&column| Some(column) != key_column);
-            if let (Some(column), None) = (others.next(), others.next()) {
-                value_side = Side::Column(column);
-                key_side = key_column.map_or(key_side, Side::Column);
-            }
-            if key_column.is_some() {
-                to = to.with_key_role(KeyRole::Data);
-            }
-            if key.is_none() && key_name == "key" && matches!(key_side, Side::Column(_)) {
-                return Err(Error::usage("the column `key` needs a class too").hint("add --key-class"));
-            }
+    let mut to = Schema::clone(&from);
+    if let (Type::Row(fields), Side::Converted) = (from.value().data_type(), value_side) {
+        let (key_column, value_column) = pair_columns(&from, &fields, key.is_some())?;
+        key_side = key_column.map_or(key_side, Side::Column);
+        value_side = value_column.map_or(value_side, Side::Column);
+        if key_column.is_some() {
+            to = to.with_key_role(KeyRole::Data);
         }
-
-        for (side, class) in [(key_side, &key), (value_side, &value)] {
-            if let (Side::Converted | Side::Column(_), Some(class)) =
-                (side, class.as_ref().filter(|class| !class.is_known()))
-            {
-                return Err(Error::usage(format!(
-                    "nothing can be converted to {}, whose layout is not known",
-                    class.name()
-                )));
-            }
+        for (column, class) in [(key_column, &key), (value_column, &value)] {
+            column.zip(class.as_ref()).inspect(|(column, class)| warn_of_base64(&fields[*column], class));
         }
-        if let (Some(key), Side::Converted | Side::Column(_)) = (key, key_side) {
-            to = to.with_key(key);
-        }
-        if let (Some(value), Side::Converted | Side::Column(_)) = (value, value_side) {
-            to = stored::forget(to.with_value(value));
-        }
-        Ok(Self {
-            source,
-            stage: Arc::new(Conversion { from, to: Arc::new(to), key: key_side, value: value_side }),
-        })
     }
+
+    for (side, class) in [(key_side, &key), (value_side, &value)] {
+        if let (Side::Converted | Side::Column(_), Some(class)) =
+            (side, class.as_ref().filter(|class| !class.is_known()))
+        {
+            return Err(Error::usage(format!(
+                "nothing can be converted to {}, whose layout is not known",
+                class.name()
+            )));
+        }
+    }
+    if let (Some(key), Side::Converted | Side::Column(_)) = (key, key_side) {
+        to = to.with_key(key);
+    }
+    if let (Some(value), Side::Converted | Side::Column(_)) = (value, value_side) {
+        to = stored::forget(to.with_value(value));
+    }
+    if let (Side::Unchanged, Side::Unchanged) = (key_side, value_side) {
+        return Ok(Box::new(source));
+    }
+    let to = Arc::new(to);
+    let conversion = Conversion { from, to: to.clone(), key: key_side, value: value_side };
+    Ok(Box::new(Staged::new(source, conversion).with_schema(to)))
 }
 
-impl<S: Source> Source for Cast<S> {
-    fn schema(&self) -> &Arc<Schema> {
-        &self.stage.to
+/// The column of rows that is their key, and the one other column if there is just one.
+fn pair_columns(
+    schema: &Schema,
+    fields: &Fields,
+    has_key_class: bool,
+) -> Result<(Option<usize>, Option<usize>)> {
+    let copied = stored::key_column(schema);
+    let name = copied.as_deref().unwrap_or("key");
+    let key =
+        fields.iter().position(|field| field.name() == name).filter(|_| schema.key_role() == KeyRole::Filler);
+    if key.is_some() && copied.is_none() && !has_key_class {
+        return Err(Error::usage("the column `key` needs a class too").hint("add --key-class"));
     }
 
-    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        let is_filled = self.source.read(batch)?;
-        if is_filled && !matches!((self.stage.key, self.stage.value), (Side::Unchanged, Side::Unchanged)) {
-            batch.defer(self.stage.clone());
-        }
-        Ok(is_filled)
+    let mut others = (0..fields.len()).filter(|&column| Some(column) != key);
+    Ok((key, others.next().filter(|_| others.next().is_none())))
+}
+
+fn warn_of_base64(field: &Field, class: &Class) {
+    if class.is_bytes() && *field.data_type() == Type::String {
+        let name = field.name();
+        log::warn!(
+            "the column {name} is stored as its text; if that is base64, add --value-as 'hive({name} binary)'"
+        );
     }
 }
 
 impl Stage for Conversion {
     fn run(&self, batch: &mut Batch) -> Result<()> {
         let (from, to) = (&self.from, &self.to);
-        let result = batch.try_rewrite(|record, out| {
-            let row = if let Side::Column(_) = self.value {
+        batch.try_rewrite(|record, out| {
+            let row = if let (Side::Column(_), _) | (_, Side::Column(_)) = (self.key, self.value) {
                 from.value().decode(record.value())?
             } else {
                 Value::Null
@@ -128,9 +132,7 @@ impl Stage for Conversion {
             write(self.value, from.value(), to.value(), record.value(), out)
                 .map_err(|error| error.context("value"))?;
             Ok(key_length)
-        });
-        batch.set_schema(to);
-        result
+        })
     }
 }
 

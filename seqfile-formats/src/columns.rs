@@ -83,17 +83,11 @@ impl Columns {
         let names =
             |schema: &Schema| schema.partition().iter().map(|(name, _)| name.clone()).collect::<Vec<_>>();
         let (ours, theirs) = (names(&self.schema), names(batch.schema()));
-        let carries_keys = |schema: &Schema| matches!(schema.key_role(), KeyRole::Data | KeyRole::Offset);
-        let cause = match () {
-            () if ours != theirs => {
-                format!("its partition folders are {theirs:?}, but the first input's are {ours:?}")
-            }
-            () if carries_keys(batch.schema()) && !carries_keys(&self.schema) => {
-                "it has keys, but the first input has none".into()
-            }
-            () => return Ok(()),
-        };
+        if ours == theirs {
+            return Ok(());
+        }
         batch.truncate(0);
+        let cause = format!("its partition folders are {theirs:?}, but the first input's are {ours:?}");
         Err(Error::new(ErrorKind::Mismatch, cause))
     }
 
@@ -154,3 +148,5 @@ fn free_name(wanted: &str, fields: &[Field]) -> String {
     }
     name
 }
+
+seqfile_core::debug_by_name!(Columns);

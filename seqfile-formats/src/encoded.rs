@@ -70,7 +70,7 @@ impl Sink for EncodedSink {
         self.encoder.need()
     }
 
-    fn append(&mut self, batch: &mut Batch) -> Result<()> {
+    fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
         Ok(self.output.write_all(batch.encoded())?)
     }
 

@@ -1,5 +1,6 @@
 //! Character sets other than UTF-8. Bytes that do not belong to the set are an error, never a U+FFFD.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, Cursor, Read};
 use std::str::FromStr;
 
@@ -36,8 +37,11 @@ impl Encoding {
             out.extend_from_slice(bytes);
             return Ok(());
         }
-        let text = self.0.decode_without_bom_handling_and_without_replacement(class.content(bytes)?);
-        text.map(|text| out.put_text(text.as_bytes())).ok_or_else(|| malformed(self.0))
+        self.to_utf8(class.content(bytes)?).map(|text| out.put_text(text.as_bytes()))
+    }
+
+    pub(crate) fn to_utf8(self, bytes: &[u8]) -> Result<Cow<'_, str>> {
+        self.0.decode_without_bom_handling_and_without_replacement(bytes).ok_or_else(|| malformed(self.0))
     }
 }
 

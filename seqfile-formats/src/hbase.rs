@@ -39,9 +39,13 @@ const CELL_TYPES: [(CellType, &str); 5] = [
     (CellType::DeleteFamily, "delete_family"),
 ];
 
-/// One version of one column of a row. The fields are those of HBase's protobuf message, which is its layout.
+/// One version of one column of a row.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Cell(CellMessage);
+
+/// HBase's protobuf message.
 #[derive(Clone, PartialEq, Message)]
-pub struct Cell {
+struct CellMessage {
     #[prost(bytes = "vec", required, tag = "1")]
     row: Vec<u8>,
     #[prost(bytes = "vec", required, tag = "2")]
@@ -61,32 +65,40 @@ pub struct Cell {
 impl Cell {
     /// A cell of data.
     pub fn new(row: Vec<u8>, family: Vec<u8>, qualifier: Vec<u8>, timestamp: i64, value: Vec<u8>) -> Self {
-        Self { row, family, qualifier, timestamp, code: CellType::Put as i32, value, tags: Vec::new() }
+        Self(CellMessage {
+            row,
+            family,
+            qualifier,
+            timestamp,
+            code: CellType::Put as i32,
+            value,
+            tags: Vec::new(),
+        })
     }
 
     /// The same cell as another type.
     pub fn with_type(self, cell_type: CellType) -> Self {
-        Self { code: cell_type as i32, ..self }
+        Self(CellMessage { code: cell_type as i32, ..self.0 })
     }
 
     /// The row key.
     pub fn row(&self) -> &[u8] {
-        &self.row
+        &self.0.row
     }
 
     /// The column family.
     pub fn family(&self) -> &[u8] {
-        &self.family
+        &self.0.family
     }
 
     /// The column's name in its family.
     pub fn qualifier(&self) -> &[u8] {
-        &self.qualifier
+        &self.0.qualifier
     }
 
     /// The version: usually milliseconds since 1970.
     pub fn timestamp(&self) -> i64 {
-        self.timestamp
+        self.0.timestamp
     }
 
     /// Whether it is data or a delete marker.
@@ -96,24 +108,24 @@ impl Cell {
 
     /// The data.
     pub fn value(&self) -> &[u8] {
-        &self.value
+        &self.0.value
     }
 
     /// The serialized tags, such as visibility labels or a time to live.
     pub fn tags(&self) -> &[u8] {
-        &self.tags
+        &self.0.tags
     }
 
     fn known_type(&self) -> Result<(CellType, &'static str)> {
-        let found = CELL_TYPES.into_iter().find(|(cell_type, _)| *cell_type as i32 == self.code);
-        found.ok_or_else(|| Error::corrupt(format!("a cell has the unknown type {}", self.code)))
+        let found = CELL_TYPES.into_iter().find(|(cell_type, _)| *cell_type as i32 == self.0.code);
+        found.ok_or_else(|| Error::corrupt(format!("a cell has the unknown type {}", self.0.code)))
     }
 }
 
 #[derive(Message)]
 struct ResultMessage {
     #[prost(message, repeated, tag = "1")]
-    cells: Vec<Cell>,
+    cells: Vec<CellMessage>,
 }
 
 /// The schema of an Export file.
@@ -126,9 +138,12 @@ pub fn schema() -> Schema {
 pub fn decode_result(bytes: &[u8]) -> Result<Vec<Cell>> {
     let mut input = DataInput::new(bytes);
     let cells = match read_leb(&mut input) {
-        Ok(length) if length == input.remaining().len() as u64 => {
-            ResultMessage::decode(input.remaining()).map_err(Error::corrupt)?.cells
-        }
+        Ok(length) if length == input.remaining().len() as u64 => ResultMessage::decode(input.remaining())
+            .map_err(Error::corrupt)?
+            .cells
+            .into_iter()
+            .map(Cell)
+            .collect(),
         _ => DataInput::read_all(bytes, read_old_result)?,
     };
     cells.iter().try_for_each(|cell| cell.known_type().map(drop)).map(|()| cells)
@@ -136,6 +151,7 @@ pub fn decode_result(bytes: &[u8]) -> Result<Vec<Cell>> {
 
 /// Appends a Result in the form of HBase 0.96 and later.
 pub fn encode_result(cells: Vec<Cell>, out: &mut Vec<u8>) {
+    let cells = cells.into_iter().map(|cell| cell.0).collect();
     ResultMessage { cells }.encode_length_delimited(out).expect("a Vec takes every write");
 }
 
@@ -155,7 +171,7 @@ fn read_key_value(input: &mut DataInput<'_>) -> Result<Cell> {
     let row = key.u16().and_then(|size| key.take(size.into()))?.into();
     let family = key.u8().and_then(|size| key.take(size.into()))?.into();
     let qualifier = key.take(key.remaining().len().saturating_sub(9))?.into();
-    Ok(Cell {
+    Ok(Cell(CellMessage {
         row,
         family,
         qualifier,
@@ -163,7 +179,7 @@ fn read_key_value(input: &mut DataInput<'_>) -> Result<Cell> {
         code: key.u8()?.into(),
         value,
         tags: Vec::new(),
-    })
+    }))
 }
 
 pub(crate) fn classes() -> Vec<Class> {
@@ -194,17 +210,17 @@ impl Serialization for ResultClass {
         let bytes = |bytes: Vec<u8>| Value::Bytes(bytes.into());
         let cells = decode_result(input.take_rest())?.into_iter().map(|cell| {
             let (family, name) = (
-                Value::String(utf8(&cell.family)?.to_owned().into()),
+                Value::String(utf8(&cell.0.family)?.to_owned().into()),
                 Value::String(cell.known_type()?.1.into()),
             );
-            let tags = if cell.tags.is_empty() { Value::Null } else { bytes(cell.tags) };
+            let tags = if cell.0.tags.is_empty() { Value::Null } else { bytes(cell.0.tags) };
             let values = vec![
-                bytes(cell.row),
+                bytes(cell.0.row),
                 family,
-                bytes(cell.qualifier),
-                Value::Int(cell.timestamp),
+                bytes(cell.0.qualifier),
+                Value::Int(cell.0.timestamp),
                 name,
-                bytes(cell.value),
+                bytes(cell.0.value),
                 tags,
             ];
             Ok(Value::Row(CELL.clone(), values))
@@ -235,10 +251,8 @@ impl Serialization for ResultClass {
                     *time,
                     data.to_vec(),
                 );
-                Some(Cell {
-                    tags: if let Bytes(tags) = tags { tags.to_vec() } else { Vec::new() },
-                    ..cell.with_type(cell_type)
-                })
+                let tags = if let Bytes(tags) = tags { tags.to_vec() } else { Vec::new() };
+                Some(Cell(CellMessage { tags, ..cell.with_type(cell_type).0 }))
             }
             _ => None,
         };

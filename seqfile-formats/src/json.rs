@@ -46,13 +46,16 @@ pub(crate) fn read<'a>(document: &'a RawValue, data_type: &Type) -> Result<Value
             Value::Map(members(document)?.into_iter().map(pair).collect::<Result<_>>()?)
         }
         (Type::Row(fields), b'{') => {
-            let mut values = vec![Value::Null; fields.len()];
+            let (mut values, mut are_seen) = (vec![Value::Null; fields.len()], vec![false; fields.len()]);
             for (place, (name, member)) in members(document)?.into_iter().enumerate() {
                 // Members nearly always come in the fields' order.
                 let mut places = (place..fields.len()).chain(0..fields.len());
                 let index = places.find(|&index| fields[index].name() == name);
                 let index =
                     index.ok_or_else(|| Error::value(format!("the SPEC has no field '{name:.60}'")))?;
+                if std::mem::replace(&mut are_seen[index], true) {
+                    return Err(Error::value(format!("the member '{name:.60}' stands twice")));
+                }
                 values[index] =
                     read(member, fields[index].data_type()).map_err(|error| error.context(&name))?;
             }

@@ -30,7 +30,7 @@ pub mod print;
 pub mod rows;
 pub mod spec;
 
-pub use cast::Cast;
+pub use cast::cast;
 pub use classes::registry;
 pub use encoding::Encoding;
 

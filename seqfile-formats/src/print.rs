@@ -16,17 +16,17 @@ use crate::warn_once;
 #[non_exhaustive]
 pub enum Style {
     /// Java's `toString` of the key and the value, as `hadoop fs -text` prints them.
-    Text,
-    /// Like `Text`, but Text and BytesWritable give their bytes untouched.
+    Printed,
+    /// Like `Printed`, but Text and BytesWritable give their bytes untouched.
     Raw,
     /// The serialized key and value in hex.
     Hex,
     /// `{"key":…,"value":…}`, and then any partition columns.
     Jsonl,
-    /// TextOutputFormat: like `Text`, but a Text's bytes are untouched and a NullWritable is left out.
+    /// TextOutputFormat: like `Printed`, but a Text's bytes are untouched and a NullWritable is left out.
     Kv,
     /// TextOutputFormat with the values alone.
-    Lines,
+    Text,
 }
 
 /// Which parts of each record are wanted.
@@ -95,8 +95,8 @@ impl Printer {
     ) -> Result<()> {
         let schema = batch.schema().clone();
         let (keys, values) = (schema.key(), schema.value());
-        let skips_null = matches!(self.style, Style::Kv | Style::Lines);
-        let wants_key = self.sides == Sides::Keys || self.sides == Sides::Both && self.style != Style::Lines;
+        let skips_null = matches!(self.style, Style::Kv | Style::Text);
+        let wants_key = self.sides == Sides::Keys || self.sides == Sides::Both && self.style != Style::Text;
         let has_key = wants_key && !(skips_null && keys.is_null());
         let has_value = self.sides != Sides::Keys && !(skips_null && values.is_null());
 
@@ -174,7 +174,7 @@ impl Printer {
     }
 
     fn text_output_format(&self, batch: &mut Batch) -> Result<()> {
-        let drops_keys = self.style == Style::Lines && self.sides == Sides::Both;
+        let drops_keys = self.style == Style::Text && self.sides == Sides::Both;
         if drops_keys && batch.schema().key_role() == KeyRole::Data {
             warn_once!(
                 self.dropped_keys,
@@ -233,9 +233,9 @@ impl Printer {
 impl Stage for Printer {
     fn run(&self, batch: &mut Batch) -> Result<()> {
         match self.style {
-            Style::Text => self.text(batch),
+            Style::Printed => self.text(batch),
             Style::Raw => self.raw(batch),
-            Style::Kv | Style::Lines => self.text_output_format(batch),
+            Style::Kv | Style::Text => self.text_output_format(batch),
             Style::Jsonl => {
                 let schema = batch.schema().clone();
                 for (side, class, flag) in [(0, schema.key(), "--key-as"), (1, schema.value(), "--value-as")]
@@ -265,3 +265,5 @@ impl Stage for Printer {
         if self.sides == Sides::Keys { Need::Keys } else { Need::Records }
     }
 }
+
+seqfile_core::debug_by_name!(Printer);

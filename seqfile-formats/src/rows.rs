@@ -234,3 +234,5 @@ fn read_value<'a>(data_type: &Type, input: &mut DataInput<'a>) -> Result<Value<'
         _ => Value::Json(input.text()?.into()),
     })
 }
+
+seqfile_core::debug_by_name!(Rows);

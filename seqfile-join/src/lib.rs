@@ -30,7 +30,7 @@ use std::sync::Arc;
 
 use seqfile_core::class::Order;
 use seqfile_core::stream::Source;
-use seqfile_core::{Result, Schema};
+use seqfile_core::{IntoOption, Result, Schema};
 
 pub use join::{Expression, Operation, Table, TableFormat};
 
@@ -72,8 +72,8 @@ impl Sorter {
     }
 
     /// Where to spill.
-    pub fn temp_dir(self, temp_dir: impl Into<Option<PathBuf>>) -> Self {
-        Self { temp_dir: temp_dir.into(), ..self }
+    pub fn temp_dir(self, temp_dir: impl IntoOption<PathBuf>) -> Self {
+        Self { temp_dir: temp_dir.into_option(), ..self }
     }
 
     /// An order in place of the key class's own.
@@ -109,7 +109,8 @@ impl Sorter {
     }
 
     fn order_of(&self, schema: &Schema) -> Result<Order> {
-        self.order.as_ref().map_or_else(|| schema.key().order(), Ok).cloned()
+        let order = self.order.as_ref().map_or_else(|| schema.key().order(), Ok);
+        order.cloned().map_err(|error| error.hint("or take plain byte order with --byte-order"))
     }
 
     fn scratch(&self) -> Scratch {
@@ -130,3 +131,5 @@ fn without_partition(schema: &Schema) -> Schema {
     }
     schema.clone().with_partition(Vec::new())
 }
+
+seqfile_core::debug_by_name!(Sorter);

@@ -1,4 +1,5 @@
 //! `seqtool._native`: the toolkit for Python. The package in `python/` gives it its public face.
+#![allow(missing_debug_implementations, reason = "no Rust program links to this crate")]
 
 mod capsule;
 mod engine;

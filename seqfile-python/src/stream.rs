@@ -38,7 +38,7 @@ pub fn read_arrow(paths: Vec<PathBuf>, options: &Bound<'_, PyDict>) -> Outcome<A
     let selection = Selection::new(paths, options)?;
     run(options.py(), || {
         let source = selection.open()?;
-        let encoder = ArrowEncoder::new(Columns::new(source.schema()), selection.nanoseconds);
+        let encoder = ArrowEncoder::new(Columns::new(source.schema())).nanoseconds(selection.nanoseconds);
         Ok(ArrowStream(Arc::new(Table { selection, encoder, unread: Mutex::new(Some(source)) })))
     })
 }

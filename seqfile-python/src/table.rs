@@ -6,7 +6,7 @@ use arrow_array::RecordBatchReader;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use seqfile_toolkit::formats::arrow::arrow_source;
-use seqfile_toolkit::formats::{Cast, registry};
+use seqfile_toolkit::formats::{cast, registry};
 use seqfile_toolkit::model::Type;
 use seqfile_toolkit::stream::{Batch, Pipeline, Source, Staged};
 use seqfile_toolkit::{Error, ErrorKind, Result, Schema, WriteOptions};
@@ -59,7 +59,7 @@ impl Shape {
             let name = self.classes[side].as_deref().or(guess.map(|names| names[side]));
             name.map(|name| registry().class(name))
         });
-        Ok((Box::new(Cast::new(rows, key, value)?), guess.is_some() && self.classes[1].is_none()))
+        Ok((cast(rows, key, value)?, guess.is_some() && self.classes[1].is_none()))
     }
 }
 
@@ -100,7 +100,7 @@ fn copy(py: Python<'_>, source: impl Source, writing: &WriteOptions, path: PathB
     let (mut pipeline, mut batch, mut count) = (Pipeline::new(Staged::new(source, encode)), Batch::new(), 0);
     while refill(py, &mut pipeline, &mut batch)? {
         count += batch.len() as u64;
-        run(py, || sink.append(&mut batch))?;
+        run(py, || sink.append_encoded(&mut batch))?;
     }
     run(py, || sink.finish()).map(|()| count)
 }

@@ -9,7 +9,7 @@ use pyo3::types::PyDict;
 use seqfile_toolkit::formats::registry;
 use seqfile_toolkit::formats::spec::{Spec, SpecOptions};
 use seqfile_toolkit::model::Type;
-use seqfile_toolkit::stream::{self, Batch, Origin, Sink};
+use seqfile_toolkit::stream::{Batch, Origin, Sink};
 use seqfile_toolkit::{Class, Error, Result, Schema};
 
 use crate::engine::{lock, run};
@@ -135,7 +135,7 @@ impl Open {
 
     fn send(&mut self, schema: &Arc<Schema>) -> Result<()> {
         self.sent += self.batch.len() as u64;
-        stream::send(&mut self.batch, &mut *self.sink)?;
+        self.sink.write_batch(&mut self.batch)?;
         self.begin(schema);
         Ok(())
     }

@@ -106,3 +106,5 @@ impl Stage for Counter {
         Need::Count
     }
 }
+
+seqfile_core::debug_by_name!(Monitor);

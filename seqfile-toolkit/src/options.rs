@@ -15,7 +15,7 @@ macro_rules! options {
         defaulted { $($(#[$plain_doc:meta])* $plain:ident: $plain_type:ty,)* }
     ) => {
         $(#[$doc])*
-        #[derive(Clone, Default)]
+        #[derive(Debug, Clone, Default)]
         pub struct $name {
             $(pub(crate) $optional: Option<$optional_type>,)*
             $(pub(crate) $plain: $plain_type,)*
@@ -29,8 +29,8 @@ macro_rules! options {
 
             $(
                 $(#[$optional_doc])*
-                pub fn $optional(self, $optional: impl Into<Option<$optional_type>>) -> Self {
-                    Self { $optional: $optional.into(), ..self }
+                pub fn $optional(self, $optional: impl seqfile_core::IntoOption<$optional_type>) -> Self {
+                    Self { $optional: $optional.into_option(), ..self }
                 }
             )*
             $(

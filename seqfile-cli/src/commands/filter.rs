@@ -57,7 +57,7 @@ pub struct Args {
     invert: bool,
 
     /// Write a folder with the same tree as the input, and an output for each file
-    #[arg(long, requires = "output")]
+    #[arg(long, requires = "output", conflicts_with = "limit")]
     mirror: bool,
 
     #[command(flatten)]

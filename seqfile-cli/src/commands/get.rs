@@ -54,7 +54,9 @@ impl Args {
         let keys = self.keys.iter().map(serialize).collect::<Result<_>>()?;
 
         let (sender, misses) = mpsc::channel();
-        let records = lookup.records(keys, self.all, move |place| sender.send(place).unwrap_or_default())?;
+        let miss = move |place| sender.send(place).unwrap_or_default();
+        let records =
+            if self.all { lookup.all_records(keys, miss) } else { lookup.first_records(keys, miss) }?;
         self.flags.deliver(job, &[], job.monitor.watch(records))?;
 
         let missing: Vec<_> =

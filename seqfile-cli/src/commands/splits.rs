@@ -50,7 +50,7 @@ impl Args {
                 ))
             };
             match self.lines {
-                Some(lines) => files.splits_by_lines(file, lines.get(), print),
+                Some(lines) => files.splits_by_lines(file, lines, print),
                 None => files.splits(file, self.size.unwrap_or(u64::MAX))?.try_for_each(print),
             }
         })

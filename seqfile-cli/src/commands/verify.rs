@@ -63,8 +63,7 @@ impl Args {
                 "ok: {records} records in {count} {}",
                 if count == 1 { "file" } else { "files" }
             )),
-            _ => Err(Error::corrupt(format!("{damaged} of {count} files failed"))
-                .hint("`seqtool repair` saves the intact records of a damaged file")),
+            _ => Err(Error::corrupt(format!("{damaged} of {count} files failed"))),
         }
     }
 }

@@ -9,8 +9,8 @@ mod write;
 use std::path::PathBuf;
 
 use clap::Args;
-use seqfile_toolkit::formats::{Cast, registry};
-use seqfile_toolkit::stream::Source;
+use seqfile_toolkit::formats::{cast, registry};
+use seqfile_toolkit::stream::{Source, Staged};
 use seqfile_toolkit::{Files, Format, Inputs, Monitor, Result};
 
 pub use read::ReadFlags;
@@ -68,7 +68,15 @@ impl ReadWriteFlags {
 
     /// Prints or writes the records of `source`, which come from inputs of these formats.
     pub fn deliver(&self, job: &Job, formats: &[Format], source: Box<dyn Source>) -> Result<u64> {
-        self.write.deliver(job, self.output_separator(formats), source)
+        self.write.deliver(job, self.output_separator(formats), self.held_to_specs(source))
+    }
+
+    fn held_to_specs(&self, source: Box<dyn Source>) -> Box<dyn Source> {
+        if self.read.has_spec() && self.write.copies_bytes() {
+            Box::new(Staged::checked(source))
+        } else {
+            source
+        }
     }
 
     /// Delivers what `operate` makes of the records at `paths`; if `mirrors`, file by file.
@@ -82,7 +90,9 @@ impl ReadWriteFlags {
         let files = self.list(job, paths)?;
         let formats = files.formats();
         if mirrors {
-            return self.write.mirror(job, self.output_separator(&formats), &files, operate);
+            return self.write.mirror(job, self.output_separator(&formats), &files, |inputs| {
+                Ok(self.held_to_specs(operate(inputs)?))
+            });
         }
         self.deliver(job, &formats, operate(files.open()?)?).map(drop)
     }
@@ -115,7 +125,7 @@ impl ImportFlags {
     pub fn deliver(&self, job: &Job, source: Box<dyn Source>) -> Result<()> {
         let [key, value] = [&self.shared.key_class, &self.shared.value_class]
             .map(|name| name.as_ref().map(|name| registry().class(name)));
-        let source = Cast::new(job.monitor.watch(source), key, value)?;
-        self.write.deliver(job, self.shared.separator.clone(), Box::new(source)).map(drop)
+        let source = cast(job.monitor.watch(source), key, value)?;
+        self.write.deliver(job, self.shared.separator.clone(), source).map(drop)
     }
 }

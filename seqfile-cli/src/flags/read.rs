@@ -119,6 +119,10 @@ pub struct ReadFlags {
 }
 
 impl ReadFlags {
+    pub fn has_spec(&self) -> bool {
+        self.key_as.is_some() || self.value_as.is_some()
+    }
+
     pub fn options(&self, job: &Job) -> ReadOptions {
         let bytes = |flag: &Option<Bytes>| flag.clone().map(|bytes| bytes.0);
         ReadOptions::new()

@@ -51,7 +51,7 @@ pub struct WriteFlags {
     #[arg(long, short, value_name = "OUT")]
     pub output: Option<PathBuf>,
 
-    /// seq, mapfile, text, kv, hex, jsonl, csv, parquet, zip, tar or dir [default: by OUT's ending, else seq]
+    /// seq, mapfile, text, kv, hex, jsonl, csv, parquet, zip, tar or dir; text is the values alone [default: by OUT's ending, else seq]
     #[arg(long, value_name = "FORMAT")]
     to: Option<Format>,
 
@@ -74,6 +74,10 @@ pub struct WriteFlags {
     /// Like --separator, for the output alone
     #[arg(long, value_name = "S", allow_hyphen_values = true, hide_short_help = true)]
     output_separator: Option<Bytes>,
+
+    /// In CSV, the text for null [default: an empty cell]
+    #[arg(long, value_name = "S", allow_hyphen_values = true, hide_short_help = true)]
+    output_null: Option<String>,
 
     /// In CSV, put ' before cells that a spreadsheet would run as formulas
     #[arg(long, hide_short_help = true)]
@@ -125,10 +129,19 @@ impl WriteFlags {
             .ok_or_else(|| Error::usage("name the output with -o OUT, or -o - for standard output"))
     }
 
+    /// Whether the output takes the bytes as they are, and so would not notice a SPEC that does not fit.
+    pub(super) fn copies_bytes(&self) -> bool {
+        use Format::*;
+        matches!(self.resolved_format(), Some(Seq | MapFile | Hex | Raw | Zip | Tar | Dir))
+    }
+
+    fn resolved_format(&self) -> Option<Format> {
+        self.format().or_else(|| Format::of_path(self.path()).ok())
+    }
+
     /// The output's format, if that is one with a separator.
     pub(super) fn separated_format(&self) -> Option<Format> {
-        let format = self.format().or_else(|| Format::of_path(self.path()).ok());
-        format.filter(|&format| super::has_separator(format))
+        self.resolved_format().filter(|&format| super::has_separator(format))
     }
 
     pub(super) fn deliver(
@@ -153,9 +166,7 @@ impl WriteFlags {
         operate: impl Fn(Inputs) -> Result<Box<dyn Source>>,
     ) -> Result<()> {
         terminal::start_progress(&job.monitor);
-        let count = self
-            .options(job, separator)
-            .mirror(files, self.path(), |inputs| Ok(self.limited(operate(inputs)?)))?;
+        let count = self.options(job, separator).mirror(files, self.path(), operate)?;
         self.report(job, count);
         Ok(())
     }
@@ -201,6 +212,7 @@ impl WriteFlags {
             .parts(self.parts)
             .max_file_size(self.max_file_size)
             .separator(self.output_separator.clone().or(separator).map(|bytes| bytes.0))
+            .null(self.output_null.clone().map(String::into_bytes))
             .spreadsheet(self.spreadsheet)
             .nanoseconds(self.nanoseconds)
             .compression(self.compression)

@@ -64,3 +64,24 @@ fn a_cut_or_changed_archive_leaves_no_output() {
     }
     assert!(!shell.path("out.seq").exists());
 }
+
+#[test]
+fn output_that_is_being_written_is_not_packed() {
+    let script = "mkdir a b; touch a/1 b/2; seqtool convert a b --from dir -o b/packed.seq; seqtool cat b/packed.seq --keys";
+    assert_eq!(Shell::new().says(0, script, &["unfinished output"]), "1\n2\n");
+}
+
+#[test]
+fn what_is_not_read_of_an_archive_is_named() {
+    let shell = Shell::new();
+    shell.run("seqtool convert $DATA/words.seq -o a.zip; seqtool convert $DATA/words.seq -o a.tgz");
+
+    shell.says(0, "cat a.tgz a.zip | seqtool count - --from zip", &["no part of the archive"]);
+    shell.says(1, "seqtool count - --from tar < a.tgz", &["gzip"]);
+    #[cfg(target_os = "linux")]
+    shell.says(
+        1,
+        "truncate -s 1M holes; echo x >> holes; tar --format=posix -Scf a.tar holes; seqtool count a.tar",
+        &["sparse"],
+    );
+}

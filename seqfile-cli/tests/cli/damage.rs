@@ -162,3 +162,55 @@ fn random_changes_never_crash_or_hang() {
     shell.says(1, "timeout 100 seqtool verify changed", &["files failed"]);
     shell.says(0, r#"for file in changed/*-1?-*.seq; do timeout 20 seqtool repair "$file" -o /dev/null --to jsonl || [ $? = 1 ]; done"#, &["saved"]);
 }
+
+#[test]
+fn a_value_that_ends_in_the_zeros_of_a_crash_is_not_saved() {
+    let shell = Shell::new();
+    shell.write("a.tsv", "a\tfirst value\nb\tpay 1234567\n");
+
+    for layout in ["none", "record --codec snappy", "block --block-size 1 --codec lz4"] {
+        let script = format!(
+            "seqtool convert a.tsv --compression {layout} -o a.seq --force
+             {{ head -c $(($(wc -c < a.seq) - 3)) a.seq; head -c 512 /dev/zero; }} | seqtool repair - -o - --to kv"
+        );
+        assert_eq!(shell.says(0, &script, &["lost the bytes"]), "a\tfirst value\n", "{layout}");
+    }
+}
+
+#[test]
+fn glued_rows_of_other_columns_are_not_taken_for_ours() {
+    let shell = Shell::new();
+    shell.run("for columns in a,b b,a; do printf \"$columns\\n1,2\\n\" | seqtool convert - --from csv -o -; done > glued");
+    assert_eq!(shell.says(0, "seqtool repair glued -o - --to csv", &["lost the bytes"]), "a,b\n1,2\n");
+}
+
+#[test]
+fn verify_holds_a_mapfiles_index_against_its_data() {
+    let shell = Shell::with_pairs(1000);
+    shell.run("seqtool sort pairs.seq --to mapfile -o map; seqtool sort pairs.seq --to mapfile -o blocks --codec lz4 --block-size 9K");
+    shell.run("seqtool verify map blocks $DATA/mapfile");
+
+    shell.says(1, "cp blocks/index map; seqtool verify map", &["index does not match"]);
+    shell.says(1, "echo junk > map/index; seqtool verify map", &["map/index"]);
+    shell.says(
+        1,
+        "seqtool convert pairs.seq --append -o blocks/data; seqtool verify blocks",
+        &["out of order"],
+    );
+}
+
+#[test]
+fn a_bzip2_split_does_not_pass_over_a_damaged_mark() {
+    let shell = Shell::with_pairs(12_000);
+    shell.run("seqtool convert pairs.seq -o a.tsv.bz2");
+    let intact = shell.read("a.tsv.bz2");
+
+    let streams: Vec<_> = (0..intact.len()).filter(|&at| intact[at..].starts_with(b"BZh91AY&SY")).collect();
+    assert!(streams.len() > 1);
+    for stream in streams {
+        let mut changed = intact.clone();
+        changed[stream + 5] ^= 1;
+        shell.write("a.tsv.bz2", changed);
+        shell.says(1, &format!("seqtool count a.tsv.bz2 --split 0+{}", intact.len() - 1), &["bzip2"]);
+    }
+}

@@ -104,14 +104,14 @@ fn a_folder_that_cannot_be_written_is_named() {
 fn force_spares_inputs_and_folders_that_are_not_job_output() {
     let shell = Shell::new();
     shell.run(
-        "seqtool convert $DATA/words.seq -o job --parts 2; ln -s job link; mkdir mine; touch mine/notes.txt",
+        "seqtool convert $DATA/words.seq -o job --parts 2; ln -s job link; mkdir mine; touch mine/part-time.txt",
     );
 
     shell.says(1, "seqtool convert $DATA/words.seq -o job", &["--force"]);
     shell.says(1, "seqtool sort job/part-r-00000 -o ./link/part-r-00000 --force", &["input"]);
     shell.says(1, "seqtool sort link/part-r-00001 -o job --parts 3 --force", &["input"]);
-    shell.says(1, "seqtool convert job -o mine --parts 3 --force", &["notes.txt"]);
-    assert_eq!(shell.run("seqtool count job; ls mine"), "8\nnotes.txt\n");
+    shell.says(1, "seqtool convert job -o mine --parts 3 --force", &["part-time.txt"]);
+    assert_eq!(shell.run("seqtool count job; ls mine"), "8\npart-time.txt\n");
 }
 
 #[test]

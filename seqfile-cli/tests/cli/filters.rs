@@ -41,3 +41,13 @@ fn values_that_are_dropped_are_not_decompressed() {
         shell.says(1, "seqtool filter a.seq --prefix huckle", &["a.seq"]);
     }
 }
+
+#[test]
+fn look_around_works_in_long_values() {
+    let shell = Shell::new();
+    shell.write("a.txt", "lorem ipsum ".repeat(100_000) + "foo");
+    assert_eq!(
+        shell.run(r"seqtool filter a.txt --keys --grep '\bfoo\b'; seqtool filter a.txt --keys --grep 'foo$'"),
+        "0\n0\n"
+    );
+}

@@ -136,10 +136,14 @@ fn a_flag_that_does_not_apply_is_refused() {
         "-o a --parts 0",
         "-o a --compression record --block-size 1K",
         "-o a.xlsx",
+        "-o new/",
         "-o a --append --parts 2",
         "$DATA/words.seq --split 0+1",
     ] {
         assert_eq!(shell.says(2, &format!("seqtool cat $DATA/words.seq {flags}"), &["error"]), "");
+    }
+    for command in ["info --from csv", "splits --size 1K --split 0+1", "convert --mirror --limit 1 -o a"] {
+        shell.says(2, &format!("seqtool {command} $DATA/words.seq"), &["error"]);
     }
     assert_eq!(shell.run("ls -A"), "");
 }

@@ -55,6 +55,14 @@ fn parts_fill_up_to_a_size_and_keep_the_order() {
 }
 
 #[test]
+fn parquet_parts_stay_near_their_size() {
+    let script = "seqtool convert pairs.seq -o out --to parquet --max-file-size 200K
+                  seqtool cat out --to csv | cmp - <(seqtool cat pairs.seq --to csv)
+                  find out -size +200k; test -f out/part-r-00002.parquet";
+    assert_eq!(Shell::with_pairs(30_000).run(script), "");
+}
+
+#[test]
 fn parts_of_any_format_read_back_by_their_ending() {
     let shell = Shell::with_pairs(500);
     assert_eq!(

@@ -111,3 +111,74 @@ fn files_of_each_release_still_open_typed() {
     );
     assert!(checked.len() >= 3);
 }
+
+#[test]
+fn a_table_of_keys_alone_converts_back_to_those_keys() {
+    let shell = Shell::new();
+    shell.write("set.csv", "key\nann\nbob\n");
+    assert_eq!(
+        shell.run("seqtool cat set.csv --key-class Text --value-class NullWritable --to kv"),
+        "ann\nbob\n"
+    );
+}
+
+#[test]
+fn real_keys_are_never_mixed_in_under_row_numbers() {
+    let shell = Shell::new();
+    shell.write("numbered.jsonl", "{\"id\":1}\n");
+    shell.write("keyed.jsonl", "{\"key\":777,\"value\":{\"id\":2}}\n");
+    shell.run("seqtool convert numbered.jsonl -o a.seq");
+
+    for command in ["convert -o b.seq", "sort --format csv", "merge -o b.parquet"] {
+        shell.says(1, &format!("seqtool {command} a.seq keyed.jsonl"), &["keyed.jsonl", "it has keys"]);
+    }
+    shell.says(1, "seqtool convert keyed.jsonl --append -o a.seq", &["row-number"]);
+    assert!(shell.run("seqtool sort keyed.jsonl a.seq --format csv").contains("777"));
+}
+
+#[test]
+fn our_own_rows_can_be_given_other_types() {
+    let shell = Shell::new();
+    shell.write("a.csv", "a,b\n\"x\n\\y\",007\n");
+    let script =
+        "seqtool convert a.csv -o a.seq; seqtool cat a.seq --value-as 'hive(a string, b int)' --format csv";
+    assert_eq!(shell.run(script), "a,b\n\"x\n\\y\",7\n");
+}
+
+#[test]
+fn numbers_and_strings_do_not_change_on_the_way_in() {
+    let shell = Shell::new();
+    for (first, second) in
+        [("1.5", "9007199254740993"), ("1.5", "1e-999"), ("1.5", "1e999"), ("\"a\"", "5"), ("5", "\"7\"")]
+    {
+        shell.write("a.jsonl", format!("{first}\n{second}\n"));
+        shell.says(1, "seqtool convert a.jsonl -o a.seq", &["line 2", "--value-class"]);
+    }
+    shell.says(1, "echo 16777217 | seqtool cat - --from text --value-class FloatWritable", &["16777217"]);
+    shell.says(
+        1,
+        r#"echo '{"a":1,"a":2}' | seqtool cat - --from jsonl --value-as 'hive(a int)'"#,
+        &["twice"],
+    );
+
+    let script = "printf '123457000\\n-16777216\\n0.1\\n' | seqtool cat - --from text --value-class FloatWritable --values";
+    assert_eq!(shell.run(script), "1.23457E8\n-1.6777216E7\n0.1\n");
+}
+
+#[test]
+fn a_word_for_null_keeps_it_apart_from_the_empty_string() {
+    let shell = Shell::new();
+    shell.write("a.csv", "a,b\nNA,\"\"\n");
+
+    assert_eq!(shell.run("seqtool cat a.csv --null NA --format csv --output-null NULL"), "a,b\nNULL,\"\"\n");
+    shell.says(1, "seqtool cat a.csv --format csv --output-null NA", &["word for null"]);
+}
+
+#[test]
+fn what_an_output_cannot_keep_is_named() {
+    let shell = Shell::new();
+    shell.write("a.csv", "id,n\n1,MQ==\n");
+
+    shell.says(0, "seqtool join inner a.csv a.csv --key id -o joined.seq", &["columns", "Parquet"]);
+    shell.says(0, "seqtool convert a.csv --key id --value-class BytesWritable -o bytes.seq", &["base64"]);
+}

@@ -88,3 +88,23 @@ fn other_projects_classes_need_no_flag() {
         assert!(printed.contains(part), "{part}");
     }
 }
+
+#[test]
+fn a_spec_is_checked_even_where_the_bytes_are_only_copied() {
+    Shell::new().says(1, "seqtool convert $DATA/words.seq --value-as LongWritable -o a.seq", &["record 1"]);
+}
+
+#[test]
+fn text_inside_bytes_may_be_in_another_character_set() {
+    let shell = with_value("BytesWritable", "00000002bac3");
+    assert_eq!(
+        shell.run(&format!("{VALUES} a.seq --value-as 'hive(a string)' --encoding gbk")),
+        "{\"a\":\"好\"}\n"
+    );
+}
+
+#[test]
+fn hives_floats_are_rounded_as_in_hive() {
+    let script = format!("echo 16777217 | {VALUES} - --from text --value-as 'hive(a float)'");
+    assert_eq!(Shell::new().says(0, &script, &["1 rounded"]), "{\"a\":1.6777216E7}\n");
+}

@@ -162,7 +162,7 @@ struct Sender<'a> {
 }
 
 impl Sink for Sender<'_> {
-    fn append(&mut self, batch: &mut Batch) -> Result<()> {
+    fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
         let Mutations { families, lanes } = batch.detach().unwrap_or_default();
         families.iter().try_for_each(|family| self.target.need_family(family))?;
 

@@ -99,7 +99,14 @@ impl Serialization for Map {
     }
 
     fn write(&self, value: &Value<'_>, out: &mut Vec<u8>) -> Result<()> {
-        let Value::Map(pairs) = value else { return Err(value.mismatch("MapWritable")) };
+        let pairs = match value {
+            Value::Map(pairs) => pairs,
+            Value::Json(_) => {
+                return Err(Error::unsupported("JSON does not tell the classes of a MapWritable's entries")
+                    .hint("copy it as seq or hex"));
+            }
+            _ => return Err(value.mismatch("MapWritable")),
+        };
         let is_double = |value: &Value<'_>| matches!(value, Value::Float64(_));
         if pairs.iter().any(|(key, value)| is_double(key) || is_double(value)) {
             out.extend([1, 1]);

@@ -145,7 +145,7 @@ impl Class {
     pub fn order(&self) -> Result<&Order> {
         self.order.as_ref().ok_or_else(|| {
             Error::unsupported(format!("the order and hash of the key class {} are not known", self.name))
-                .hint("name a class with the same layout in --key-as, or use plain byte order with --byte-order")
+                .hint("name a class with the same layout in --key-as")
         })
     }
 

@@ -30,6 +30,7 @@ enum Rule {
 ///
 /// It is 15 bytes of the key and then its length, or `PARTIAL` if there is more to the key.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[doc(hidden)]
 pub struct Rank(u64, u64);
 
 impl Rank {
@@ -85,6 +86,7 @@ impl Order {
 
     /// Keys with different ranks sort as their ranks do.
     #[inline]
+    #[doc(hidden)]
     pub fn rank(&self, key: &[u8]) -> Rank {
         if let Some(content) = self.ordered_bytes(key) {
             return Rank::of_bytes(content);
@@ -155,6 +157,8 @@ fn float_rank(number: f64) -> u64 {
         bits => bits | 1 << 63,
     }
 }
+
+crate::debug_by_name!(Order);
 
 #[cfg(test)]
 mod tests {

@@ -72,3 +72,5 @@ impl Registry {
 pub(super) fn full_name(short: &str) -> String {
     format!("{HADOOP_PACKAGE}{short}")
 }
+
+crate::debug_by_name!(Registry);

@@ -90,6 +90,7 @@ impl TupleClass {
 
     /// Appends the next slot of a tuple: its serialized value, or `None` if it is absent.
     #[inline]
+    #[doc(hidden)]
     pub fn put_slot(out: &mut Vec<u8>, value: Option<&[u8]>) {
         match value {
             Some(bytes) => out.put_text(bytes),
@@ -159,3 +160,5 @@ impl Serialization for TupleClass {
             .try_for_each(|class| Self::read_slot(&mut input)?.map_or(Ok(()), |slot| class.store(slot, out)))
     }
 }
+
+crate::debug_by_name!(TupleClass);

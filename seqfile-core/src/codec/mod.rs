@@ -131,6 +131,11 @@ impl Codec {
         }
     }
 
+    /// The compression level, unless it is the default.
+    pub fn level(&self) -> Option<i32> {
+        self.0.level
+    }
+
     /// The Java class name that a header gives.
     pub fn class_name(&self) -> &str {
         &self.0.class_name

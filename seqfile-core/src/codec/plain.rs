@@ -73,3 +73,5 @@ impl<'a> Plain<'a> {
         Ok(())
     }
 }
+
+crate::debug_by_name!(Plain<'a>);

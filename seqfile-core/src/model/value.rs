@@ -49,12 +49,11 @@ pub enum Value<'a> {
 impl<'a> Value<'a> {
     /// Reads the plain text form of a value that is not nested; the reverse of [`write_plain`](Self::write_plain).
     ///
-    /// Blanks around anything but a string are ignored. A number that would change is refused.
+    /// Blanks around anything but a string are ignored. A fraction is rounded to the nearest float; any other
+    /// number that would change is refused.
     pub fn parse(text: &'a str, data_type: &Type) -> Result<Self> {
         let word = text.trim();
         let invalid = || Error::value(format!("'{word:.60}' is not a valid {data_type}"));
-        // Rust reads a number that is too large as infinity.
-        let overflows = |infinite: bool| infinite && word.bytes().any(|byte| byte.is_ascii_digit());
 
         Ok(match data_type {
             Type::String => Self::String(text.into()),
@@ -65,12 +64,8 @@ impl<'a> Value<'a> {
             Type::Int16 => Self::Int(word.parse::<i16>().map_err(|_| invalid())?.into()),
             Type::Int32 => Self::Int(word.parse::<i32>().map_err(|_| invalid())?.into()),
             Type::Int64 => Self::Int(word.parse().map_err(|_| invalid())?),
-            Type::Float32 => Self::Float32(
-                word.parse().ok().filter(|x: &f32| !overflows(x.is_infinite())).ok_or_else(invalid)?,
-            ),
-            Type::Float64 => Self::Float64(
-                word.parse().ok().filter(|x: &f64| !overflows(x.is_infinite())).ok_or_else(invalid)?,
-            ),
+            Type::Float32 => Self::Float32(parse_float(word).ok_or_else(invalid)?),
+            Type::Float64 => Self::Float64(parse_float(word).ok_or_else(invalid)?),
             Type::Decimal { precision, scale } => {
                 Self::Decimal(word.parse::<Decimal>()?.rescale(*precision, *scale)?)
             }
@@ -148,4 +143,19 @@ impl<'a> Value<'a> {
         self.write_json(&mut json);
         Error::value(format!("{:.60} cannot be stored as {wanted}", String::from_utf8_lossy(&json)))
     }
+}
+
+/// A float, unless it would stand for another whole number, or for zero or infinity.
+fn parse_float<F: std::str::FromStr + std::fmt::Display + Into<f64> + Copy>(word: &str) -> Option<F> {
+    let number: F = word.parse().ok()?;
+    let (wide, digits): (f64, _) = (number.into(), word.trim_start_matches(['+', '-', '0']));
+    let mantissa = digits.split(['e', 'E']).next().unwrap_or_default();
+    let has_magnitude = mantissa.bytes().any(|byte| matches!(byte, b'1'..=b'9'));
+    let is_long_integer = digits.len() > 7 && digits.bytes().all(|byte| byte.is_ascii_digit());
+
+    // A float's own shortest spelling may end in zeros that its exact value lacks.
+    let spellings = || [format!("{number}"), format!("{number:.0}")];
+    let is_changed = has_magnitude && (wide == 0.0 || wide.is_infinite())
+        || is_long_integer && spellings().iter().all(|spelling| spelling.trim_start_matches('-') != digits);
+    (!is_changed).then_some(number)
 }

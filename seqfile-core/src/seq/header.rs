@@ -125,6 +125,12 @@ impl Metadata {
         self.0.insert(key.into(), value.into());
     }
 
+    /// The pairs by which seqtool says what the records mean. Files that differ in them cannot be mixed.
+    pub(super) fn own_notes(&self) -> String {
+        let notes = self.iter().filter(|(key, _)| key.starts_with("seqtool."));
+        notes.map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(", ")
+    }
+
     /// Removes `key`, if it is there.
     pub fn remove(&mut self, key: &str) {
         self.0.remove(key.as_bytes());

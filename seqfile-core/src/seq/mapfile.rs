@@ -93,6 +93,44 @@ impl MapFileReader {
     pub fn next_match(&mut self) -> Result<Option<Record<'_>>> {
         Ok(self.data.read()?.filter(|record| self.order.compare(record.key(), &self.wanted).is_eq()))
     }
+
+    /// Checks that the keys never decrease, and that each entry of the index leads to its key.
+    pub fn verify(&mut self) -> Result<()> {
+        self.data.seek(0)?;
+        let mut last_key: Option<Vec<u8>> = None;
+        while let (position, Some(record)) = (self.data.position(), self.data.read()?) {
+            if last_key.as_ref().is_some_and(|last| self.order.compare(last, record.key()).is_gt()) {
+                return Err(out_of_order().in_file(&self.name).at_offset(position));
+            }
+            record.key().clone_into(last_key.get_or_insert_default());
+        }
+
+        for (key, position) in &self.index {
+            let mut find = || {
+                self.data.seek(*position)?;
+                while let Some(record) = self.data.read()? {
+                    if let found @ (Ordering::Equal | Ordering::Greater) =
+                        self.order.compare(record.key(), &self.index_keys[key.clone()])
+                    {
+                        return Ok(found.is_eq());
+                    }
+                }
+                Ok::<_, Error>(false)
+            };
+            // The data was just read whole, so it is the position that is wrong.
+            if !find().or_else(|error| if error.kind() == ErrorKind::Io { Err(error) } else { Ok(false) })? {
+                return Err(stale_index("the index does not match the data")
+                    .in_file(&self.name)
+                    .at_offset(*position));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn out_of_order() -> Error {
+    Error::new(ErrorKind::Unsorted, "the key is out of order, and a MapFile must be sorted")
+        .hint("write it with `seqtool sort`")
 }
 
 fn stale_index(cause: &str) -> Error {
@@ -131,12 +169,17 @@ impl MapFileWriter {
         })
     }
 
-    /// Adds a record that is serialized already.
+    /// Adds a record that is serialized already, as a source of this schema yields it.
     pub fn write_raw(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
+        self.note_key(key)?;
+        self.data.write_raw(key, value)
+    }
+
+    /// Checks the key of the next record, and adds it to the index if an entry is due.
+    fn note_key(&mut self, key: &[u8]) -> Result<()> {
         self.data.schema().key().check(key)?;
         if self.last_key.as_ref().is_some_and(|last| self.order.compare(last, key).is_gt()) {
-            let cause = "the key is out of order, and a MapFile must be sorted";
-            return Err(Error::new(ErrorKind::Unsorted, cause).hint("write it with `seqtool sort`"));
+            return Err(out_of_order());
         }
         key.clone_into(self.last_key.get_or_insert_default());
 
@@ -148,7 +191,7 @@ impl MapFileWriter {
             }
         }
         self.since_entry += 1;
-        self.data.write_raw(key, value)
+        Ok(())
     }
 
     /// Writes what is left, and publishes the folder.
@@ -164,8 +207,11 @@ impl Sink for MapFileWriter {
         self.data.encoder()
     }
 
-    fn append(&mut self, batch: &mut Batch) -> Result<()> {
-        batch.try_for_each(|record| self.write_raw(record.key(), record.value()))
+    fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
+        batch.try_for_each(|record| {
+            self.note_key(record.key())?;
+            self.data.write_stored(record.key(), record.value())
+        })
     }
 
     fn size(&mut self) -> Result<u64> {
@@ -176,3 +222,5 @@ impl Sink for MapFileWriter {
         MapFileWriter::finish(*self)
     }
 }
+
+crate::debug_by_name!(MapFileReader, MapFileWriter);

@@ -116,7 +116,7 @@ impl ReaderBuilder {
 
     /// Whether what only Hadoop cannot read is an error rather than a warning: two markers in a row, or an
     /// empty block.
-    pub fn strict(self, is_strict: bool) -> Self {
+    pub fn refuse_quirks(self, is_strict: bool) -> Self {
         Self { is_strict, ..self }
     }
 
@@ -140,3 +140,5 @@ impl ReaderBuilder {
         Header::read(input, self.max_header_size)
     }
 }
+
+crate::debug_by_name!(Reader, ReaderBuilder);

@@ -150,3 +150,5 @@ impl FrameDecoder {
         self.spans.iter().map(|span| span.record(&self.bytes, schema))
     }
 }
+
+crate::debug_by_name!(SliceReader<'a>);

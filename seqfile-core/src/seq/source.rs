@@ -269,3 +269,5 @@ impl Source for SeqSource {
         Ok(true)
     }
 }
+
+crate::debug_by_name!(SeqSource);

@@ -12,7 +12,7 @@ use crate::class::{Registry, Writable};
 use crate::codec::Codec;
 use crate::limits::{self, FORMAT_MAX_SIZE};
 use crate::model::Value;
-use crate::storage::{Destination, Location, Output};
+use crate::storage::{Destination, Output};
 use crate::stream::{BATCH_SIZE, Batch, Need, Ordered, Pipeline, Schema, Sink, Stage};
 use crate::{Error, ErrorKind, Result};
 
@@ -70,12 +70,12 @@ impl WriterBuilder {
         Ok(writer)
     }
 
-    /// Continues a file as Hadoop appends, keeping its header, and its `.crc` sidecar if it has one or if `crc`.
+    /// Continues a file as Hadoop appends, keeping its header, and its `.crc` sidecar if it has one.
     ///
     /// The file must be whole, and of these classes. A compression that was set must be the file's too.
     /// A writer that is dropped unfinished takes its records back.
-    pub fn append(&self, location: impl Into<Location>, crc: bool) -> Result<Writer> {
-        let location = location.into();
+    pub fn append(&self, destination: impl Into<Destination>) -> Result<Writer> {
+        let (location, crc) = destination.into().into_existing()?;
         let registry = self
             .compression
             .iter()
@@ -83,7 +83,7 @@ impl WriterBuilder {
             .cloned()
             .fold(Registry::new(), Registry::with_codec);
         let options =
-            ReaderBuilder::default().registry(registry).max_record_size(FORMAT_MAX_SIZE).strict(true);
+            ReaderBuilder::default().registry(registry).max_record_size(FORMAT_MAX_SIZE).refuse_quirks(true);
 
         let mut old = Pipeline::new(options.source(location.open()?)?).with_need(Need::Count);
         let header = old.source().header().clone();
@@ -118,6 +118,11 @@ impl WriterBuilder {
             ("version", header.version().to_string(), ours.version().to_string()),
             ("key class", header.key_class().into(), ours.key_class().into()),
             ("value class", header.value_class().into(), ours.value_class().into()),
+            (
+                "SPEC",
+                format!("[{}]", header.metadata().own_notes()),
+                format!("[{}]", ours.metadata().own_notes()),
+            ),
         ];
         musts.extend(
             self.compression.is_some().then(|| ("compression", compression(header), compression(&ours))),
@@ -142,6 +147,7 @@ impl WriterBuilder {
             chunk: Chunk::default(),
             compressing: Ordered::new(),
             scratch: Vec::new(),
+            changes_layout: self.schema.key().stored_class().or(self.schema.value().stored_class()).is_some(),
             has_failed: false,
         }
     }
@@ -169,6 +175,8 @@ pub struct Writer {
     chunk_size: usize,
     compressing: Ordered<Result<Chunk>>,
     scratch: Vec<u8>,
+    /// Whether a class has a layout that exists only in memory.
+    changes_layout: bool,
     /// Records may be missing after a failed write, so the file must not be published.
     has_failed: bool,
 }
@@ -229,14 +237,24 @@ impl Writer {
         let key_length = bytes.len();
         value(&mut bytes)?;
 
-        let result = self.write_raw(&bytes[..key_length], &bytes[key_length..]);
+        let result = self.write_stored(&bytes[..key_length], &bytes[key_length..]);
         self.scratch = bytes;
         result
     }
 
-    /// Adds a record that is serialized already.
+    /// Adds a record that is serialized already, as a source of this schema yields it.
     #[inline]
     pub fn write_raw(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
+        if !self.changes_layout {
+            return self.write_stored(key, value);
+        }
+        let schema = self.schema.clone();
+        self.write_with(|out| schema.key().store(key, out), |out| schema.value().store(value, out))
+    }
+
+    /// Adds a record whose bytes are those that the file is to hold.
+    #[inline]
+    pub(super) fn write_stored(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
         if !(1..=FORMAT_MAX_SIZE / 2).contains(&(key.len() + value.len())) {
             self.check_unusual_size(key.len() + value.len())?;
         }
@@ -367,8 +385,8 @@ impl Sink for Writer {
         }))
     }
 
-    fn append(&mut self, batch: &mut Batch) -> Result<()> {
-        batch.try_for_each(|record| self.write_raw(record.key(), record.value()))
+    fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
+        batch.try_for_each(|record| self.write_stored(record.key(), record.value()))
     }
 
     fn size(&mut self) -> Result<u64> {
@@ -450,3 +468,5 @@ fn pack_records(plain: &PlainBlock, codec: &Codec, stored: &mut Vec<u8>) -> Resu
         Ok(())
     })
 }
+
+crate::debug_by_name!(WriterBuilder, Writer);

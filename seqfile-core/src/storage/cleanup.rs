@@ -63,3 +63,5 @@ pub fn abort_all(status: i32) -> ! {
     std::mem::take(&mut *actions).into_values().for_each(|undo| undo());
     std::process::exit(status)
 }
+
+crate::debug_by_name!(Cleanup);

@@ -4,7 +4,6 @@ use std::io::{self, BufRead, Read, Seek, SeekFrom};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::ReadSeek;
 use crate::{Error, ErrorKind, Result, limits};
 
 const BUFFER_SIZE: usize = 16 << 10;
@@ -25,6 +24,10 @@ pub struct Input {
     meter: Option<Arc<AtomicU64>>,
 }
 
+trait ReadSeek: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> ReadSeek for T {}
+
 enum Bytes {
     File { file: Box<dyn ReadSeek>, size: u64, saw_end: bool },
     Pipe(Box<dyn Read + Send>),
@@ -32,7 +35,11 @@ enum Bytes {
 
 impl Input {
     /// Reads `file`, which is at its start and holds `size` bytes. It is only asked to seek from its start.
-    pub fn from_seekable(name: impl Into<Arc<str>>, file: impl ReadSeek + 'static, size: u64) -> Self {
+    pub fn from_seekable(
+        name: impl Into<Arc<str>>,
+        file: impl Read + Seek + Send + 'static,
+        size: u64,
+    ) -> Self {
         Self::new(name.into(), Bytes::File { file: Box::new(file), size, saw_end: false })
     }
 
@@ -131,7 +138,7 @@ impl Input {
 
     /// Appends up to `count` bytes, and says how many. It gives 0 only at the end; fewer than `count` means
     /// that the end or an error is next.
-    pub fn append_to(&mut self, bytes: &mut Vec<u8>, count: usize) -> Result<usize> {
+    pub(crate) fn append_to(&mut self, bytes: &mut Vec<u8>, count: usize) -> Result<usize> {
         let start = bytes.len();
         let result = self.read_at_index(bytes, start, count);
         bytes.truncate(start + *result.as_ref().unwrap_or(&0));
@@ -279,3 +286,5 @@ impl Seek for Input {
         Ok(self.position())
     }
 }
+
+crate::debug_by_name!(Input);

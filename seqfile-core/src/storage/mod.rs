@@ -9,7 +9,7 @@ mod location;
 mod output;
 
 use std::ffi::{OsStr, OsString};
-use std::io::{Read, Seek, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub use cleanup::{Cleanup, abort_all};
@@ -85,11 +85,6 @@ pub trait PendingFolder: Send + Sync {
     /// Makes the committed files visible: at once if the storage can, or else in the order of their commits.
     fn commit(&self) -> Result<()>;
 }
-
-/// Bytes that can be read from any offset.
-pub trait ReadSeek: Read + Seek + Send {}
-
-impl<T: Read + Seek + Send> ReadSeek for T {}
 
 /// What kind of thing a path leads to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -40,6 +40,14 @@ impl Destination {
         Self { crc, ..self }
     }
 
+    /// The place of a file to append to, and whether it is to have a sidecar.
+    pub(crate) fn into_existing(self) -> Result<(Location, bool)> {
+        match self.place {
+            Place::At(location) => Ok((location, self.crc)),
+            _ => Err(Error::usage("only a file that exists can be appended to").in_file(self.name)),
+        }
+    }
+
     /// Starts a file here.
     pub fn file(self) -> Result<Output> {
         let name = self.name.clone();
@@ -119,9 +127,12 @@ fn find_foreign_file(folder: &Location) -> Result<Option<Location>> {
         let name = entry.name().to_string_lossy();
         let is_hive_bucket =
             name.split_once('_').is_some_and(|(task, _)| task.len() == 6 && task.parse::<u32>().is_ok());
+        let number = ["part-r-", "part-m-", "part-"].iter().find_map(|start| name.strip_prefix(start));
+        let is_part =
+            number.and_then(|number| number.get(..5)).is_some_and(|digits| digits.parse::<u32>().is_ok());
         let is_map_file = (name == "data" || name == "index") && has("data") && has("index");
         let is_sidecar = name.starts_with('.') && name.ends_with(".crc");
-        name.starts_with("part-") || name == "_SUCCESS" || is_hive_bucket || is_map_file || is_sidecar
+        is_part || name == "_SUCCESS" || is_hive_bucket || is_map_file || is_sidecar
     };
 
     for entry in &entries {
@@ -315,3 +326,5 @@ impl Folder {
         }
     }
 }
+
+crate::debug_by_name!(Destination, Output, Folder);

@@ -5,121 +5,11 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use super::{Need, Schema, Stage};
-use crate::class::{Class, DataInput, Writable};
-use crate::model::Value;
+use super::origin::Place;
+use super::{Need, Origin, Record, Schema, Stage};
+use crate::class::Class;
 use crate::storage::Input;
-use crate::{Error, ErrorKind, Result, limits};
-
-/// One key and value in their serialized form, borrowed from a buffer.
-#[derive(Debug, Clone, Copy)]
-pub struct Record<'a> {
-    key: &'a [u8],
-    value: &'a [u8],
-    schema: &'a Schema,
-}
-
-impl<'a> Record<'a> {
-    #[inline]
-    pub(crate) fn new(key: &'a [u8], value: &'a [u8], schema: &'a Schema) -> Self {
-        Self { key, value, schema }
-    }
-
-    /// The serialized key.
-    #[inline]
-    pub fn key(&self) -> &'a [u8] {
-        self.key
-    }
-
-    /// The serialized value, decompressed.
-    #[inline]
-    pub fn value(&self) -> &'a [u8] {
-        self.value
-    }
-
-    /// The classes of the two.
-    #[inline]
-    pub fn schema(&self) -> &'a Schema {
-        self.schema
-    }
-
-    /// The key and value as Rust types, which must stand for the file's classes.
-    #[inline]
-    pub fn get<K: Writable<'a>, V: Writable<'a>>(&self) -> Result<(K, V)> {
-        Ok((read_as(self.schema.key(), self.key)?, read_as(self.schema.value(), self.value)?))
-    }
-
-    /// The key and value in the typed model, whatever their classes.
-    #[inline]
-    pub fn decode(&self) -> Result<(Value<'a>, Value<'a>)> {
-        Ok((self.schema.key().decode(self.key)?, self.schema.value().decode(self.value)?))
-    }
-}
-
-#[inline]
-fn read_as<'a, T: Writable<'a>>(class: &Class, bytes: &'a [u8]) -> Result<T> {
-    if class.name() != T::CLASS || class.stored_class().is_some() {
-        return Err(Error::new(
-            ErrorKind::Mismatch,
-            format!("the class is {}, not {}", class.name(), T::CLASS),
-        ));
-    }
-    DataInput::read_all(bytes, T::read)
-}
-
-/// Where a batch's records come from, for messages and for filters that count.
-#[derive(Debug, Clone, Default)]
-pub struct Origin {
-    name: Option<Arc<str>>,
-    place: Place,
-    first_record: u64,
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-enum Place {
-    #[default]
-    Unknown,
-    Offset(u64),
-    Line(u64),
-}
-
-impl Origin {
-    /// Records from the input `name`, with `first_record` others before them in their file or split.
-    pub fn new(name: impl Into<Arc<str>>, first_record: u64) -> Self {
-        Self { name: Some(name.into()), place: Place::Unknown, first_record }
-    }
-
-    /// Records that come from no one input, such as those of a join, with `first_record` others before them.
-    pub fn unnamed(first_record: u64) -> Self {
-        Self { first_record, ..Self::default() }
-    }
-
-    /// Says that the batch starts at this byte offset.
-    pub fn at_offset(self, offset: u64) -> Self {
-        Self { place: Place::Offset(offset), ..self }
-    }
-
-    /// Says that the batch starts at this line, counted from 1.
-    pub fn at_line(self, line: u64) -> Self {
-        Self { place: Place::Line(line), ..self }
-    }
-
-    /// The path or URL of the input.
-    pub fn name(&self) -> Option<&str> {
-        self.name.as_deref()
-    }
-
-    /// Adds the input's name, and the place that is `distance` bytes or lines into the batch.
-    fn locate(&self, error: Error, distance: u64) -> Error {
-        // An error that names a file already is about that one.
-        let Some(name) = self.name.as_ref().filter(|_| error.path().is_none()) else { return error };
-        match self.place {
-            Place::Unknown => error.in_file(name),
-            Place::Offset(offset) => error.in_file(name).at_offset(offset + distance),
-            Place::Line(line) => error.in_file(name).at_line(line + distance),
-        }
-    }
-}
+use crate::{Error, Result, limits};
 
 /// Where one record is in the batch's bytes.
 #[derive(Clone, Copy)]
@@ -273,6 +163,7 @@ impl Batch {
     }
 
     /// Says how many bytes or lines past the batch's [`Origin`] the last record starts.
+    #[doc(hidden)]
     pub fn set_last_distance(&mut self, distance: u64) {
         if let Some(span) = self.spans.last_mut() {
             span.distance = distance as u32;
@@ -280,6 +171,7 @@ impl Batch {
     }
 
     /// Reads up to `count` more bytes of `input`, to be marked as records, and says how many: 0 at the end.
+    #[doc(hidden)]
     pub fn fill(&mut self, input: &mut Input, count: usize) -> Result<usize> {
         let count =
             input.read_at_index(&mut self.bytes, self.filled, count.min(u32::MAX as usize - self.filled))?;
@@ -289,18 +181,21 @@ impl Batch {
 
     /// The bytes that [`fill`](Self::fill) has read.
     #[inline]
+    #[doc(hidden)]
     pub fn filled(&self) -> &[u8] {
         &self.bytes[..self.filled]
     }
 
     /// Adds a record that lies in the [`filled`](Self::filled) bytes, `distance` bytes or lines past the origin.
     #[inline]
+    #[doc(hidden)]
     pub fn mark(&mut self, key: Range<usize>, value: Range<usize>, distance: usize) {
         let (key, value) = ([key.start as u32, key.end as u32], [value.start as u32, value.end as u32]);
         self.spans.push(Span { key, value, distance: distance as u32, index: self.spans.len() as u32 });
     }
 
     /// Hands the filled bytes from `start` on back to `input`, for the next batch.
+    #[doc(hidden)]
     pub fn unfill(&mut self, input: &mut Input, start: usize) {
         input.unread(&self.bytes[start..self.filled]);
         self.filled = start;
@@ -335,7 +230,7 @@ impl Batch {
         selected.begin(&self.schema, self.origin.clone());
         for index in indexes {
             let record = self.get(index);
-            selected.push(record.key, record.value)?;
+            selected.push(record.key(), record.value())?;
             if let Some(span) = selected.spans.last_mut() {
                 (span.distance, span.index) = (self.spans[index].distance, self.spans[index].index);
             }
@@ -405,15 +300,15 @@ impl Batch {
     }
 
     /// Checks that every key and value is well-formed, as far as its class is known.
-    pub fn check_classes(&mut self) -> Result<()> {
+    pub(crate) fn check_classes(&mut self) -> Result<()> {
         let schema = self.schema.clone();
         let (keys, values) = (schema.key(), schema.value());
-        if keys.are_plainly_valid(self.iter().map(|record| record.key))
-            && values.are_plainly_valid(self.iter().map(|record| record.value))
+        if keys.are_plainly_valid(self.iter().map(|record| record.key()))
+            && values.are_plainly_valid(self.iter().map(|record| record.value()))
         {
             return Ok(());
         }
-        self.try_for_each(|record| keys.check(record.key).and_then(|()| values.check(record.value)))
+        self.try_for_each(|record| keys.check(record.key()).and_then(|()| values.check(record.value())))
     }
 
     /// Rewrites keys and values whose layout exists only in memory as a SequenceFile holds them.
@@ -428,9 +323,9 @@ impl Batch {
         self.schema = Arc::new(Schema::clone(&schema).with_key(stored(keys)).with_value(stored(values)));
         self.try_rewrite(|record, out| {
             let start = out.len();
-            keys.store(record.key, out)?;
+            keys.store(record.key(), out)?;
             let key_length = out.len() - start;
-            values.store(record.value, out).map(|()| key_length)
+            values.store(record.value(), out).map(|()| key_length)
         })
     }
 
@@ -441,7 +336,7 @@ impl Batch {
         }
         schema.check_matches(&self.schema).map_err(|error| {
             self.spans.clear();
-            Origin { place: Place::Unknown, ..self.origin.clone() }.locate(error, 0)
+            self.origin.without_place().locate(error, 0)
         })
     }
 
@@ -546,3 +441,5 @@ fn write_record(
         u32::try_from(bytes.len()).map_err(|_| limits::too_large("the record", limits::FORMAT_MAX_SIZE))?;
     Ok(([start as u32, key_end as u32], [key_end as u32, end]))
 }
+
+crate::debug_by_name!(Batch);

@@ -5,21 +5,27 @@
 //! stages on the process's one pool of threads, and hands on batches and errors in order.
 
 mod batch;
+mod origin;
 mod pipeline;
 mod pool;
+mod record;
 mod records;
 mod schema;
 mod split;
+mod staged;
 
 use std::sync::Arc;
 
+pub use batch::Batch;
 pub(crate) use batch::Span;
-pub use batch::{Batch, Origin, Record};
+pub use origin::Origin;
 pub use pipeline::Pipeline;
 pub use pool::{Ordered, set_threads, threads};
+pub use record::Record;
 pub use records::Records;
 pub use schema::{KeyRole, Schema};
 pub use split::Split;
+pub use staged::Staged;
 
 use crate::Result;
 
@@ -90,8 +96,14 @@ pub trait Sink: Send {
         Need::Records
     }
 
-    /// Takes the next batch, which has been through the encoder.
-    fn append(&mut self, batch: &mut Batch) -> Result<()>;
+    /// Takes the next batch, which must have been through the encoder.
+    fn append_encoded(&mut self, batch: &mut Batch) -> Result<()>;
+
+    /// Takes the next batch, and does both halves of the work on this thread. [`copy`] uses all threads.
+    fn write_batch(&mut self, batch: &mut Batch) -> Result<()> {
+        self.encoder().iter().try_for_each(|encoder| encoder.run(batch))?;
+        self.append_encoded(batch)
+    }
 
     /// About how many bytes the output holds so far, or 0 if that has no meaning. It may wait for work in flight.
     fn size(&mut self) -> Result<u64> {
@@ -102,55 +114,15 @@ pub trait Sink: Send {
     fn finish(self: Box<Self>) -> Result<()>;
 }
 
-/// A source with one more stage on each of its batches.
-pub struct Staged<S> {
-    source: S,
-    stage: Option<Arc<dyn Stage>>,
-}
-
-impl<S: Source> Staged<S> {
-    /// Adds `stage`, which must leave the schema as it is.
-    pub fn new(source: S, stage: impl Stage + 'static) -> Self {
-        Self { source, stage: Some(Arc::new(stage)) }
-    }
-
-    /// Adds a check that every key and value is well-formed, as far as its class is known.
-    pub fn checked(source: S) -> Self {
-        Self::new(source, Batch::check_classes)
-    }
-}
-
-impl<S: Source> Source for Staged<S> {
-    fn schema(&self) -> &Arc<Schema> {
-        self.source.schema()
-    }
-
-    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        let is_filled = self.source.read(batch)?;
-        if let Some(stage) = self.stage.as_ref().filter(|_| is_filled) {
-            batch.defer(stage.clone());
-        }
-        Ok(is_filled)
-    }
-}
-
 /// Sends all records of `source` to `sink`, and gives their number. The caller finishes the sink.
 pub fn copy(source: impl Source, sink: &mut dyn Sink) -> Result<u64> {
-    let mut pipeline = Pipeline::new(Staged { source, stage: sink.encoder() }).with_need(sink.need());
+    let mut pipeline = Pipeline::new(Staged::optional(source, sink.encoder())).with_need(sink.need());
     let mut count = 0;
     while let Some(batch) = pipeline.next_batch()? {
         count += batch.len() as u64;
-        sink.append(batch)?;
+        sink.append_encoded(batch)?;
     }
     Ok(count)
-}
-
-/// Sends one batch to `sink`, running its encoder on this thread.
-pub fn send(batch: &mut Batch, sink: &mut dyn Sink) -> Result<()> {
-    if let Some(encoder) = sink.encoder() {
-        encoder.run(batch)?;
-    }
-    sink.append(batch)
 }
 
 /// Counts the records of `source`, looking at as much of each as `need` says.

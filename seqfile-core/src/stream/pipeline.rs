@@ -127,3 +127,5 @@ impl<S: Source> Source for Pipeline<S> {
         Ok(self.next_batch()?.map(|next| std::mem::swap(batch, next)).is_some())
     }
 }
+
+crate::debug_by_name!(Pipeline<S>);

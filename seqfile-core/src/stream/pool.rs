@@ -75,6 +75,7 @@ fn work() {
 /// Jobs that run on the pool, and whose results are taken in the order in which they were submitted.
 ///
 /// Jobs should compute, not wait for a network: the pool is only as large as the machine.
+#[doc(hidden)]
 pub struct Ordered<T> {
     pending: VecDeque<Pending<T>>,
 }
@@ -134,3 +135,5 @@ impl<T: Send + 'static> Default for Ordered<T> {
         Self::new()
     }
 }
+
+crate::debug_by_name!(Ordered<T>);

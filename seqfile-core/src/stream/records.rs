@@ -75,3 +75,5 @@ impl<S: Source> From<Pipeline<S>> for Records<S> {
         Self { pipeline, next: 0 }
     }
 }
+
+crate::debug_by_name!(Records<S>);

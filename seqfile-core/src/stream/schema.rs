@@ -112,7 +112,15 @@ impl Schema {
     /// Fails unless records of `other` can join records of this schema in one stream.
     pub fn check_matches(&self, other: &Self) -> Result<()> {
         check_same_class("key", &self.key, &other.key)?;
-        check_same_class("value", &self.value, &other.value)
+        check_same_class("value", &self.value, &other.value)?;
+
+        let carries_keys = |schema: &Self| matches!(schema.key_role(), KeyRole::Data | KeyRole::Offset);
+        if carries_keys(other) && !carries_keys(self) {
+            let error =
+                Error::new(ErrorKind::Mismatch, "it has keys, but the first input has none of its own");
+            return Err(error.hint("name it first, so that the keys are kept"));
+        }
+        Ok(())
     }
 }
 

@@ -3,8 +3,12 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
+use seqfile_core::class::{DataInput, KeyOrder, Order, Serialization, TupleClass};
 use seqfile_core::codec::{Algorithm, Compressor, Decompressor, Plain};
-use seqfile_core::{Codec, Compression, ErrorKind, Reader, Registry, Result, stream};
+use seqfile_core::model::{Type, Value};
+use seqfile_core::seq::{MapFileReader, MapFileWriter};
+use seqfile_core::storage::Location;
+use seqfile_core::{Class, Codec, Compression, ErrorKind, Reader, Registry, Result, Schema, Writer, stream};
 
 use crate::support::*;
 
@@ -83,4 +87,75 @@ fn reading_allocates_nothing_per_record() {
         assert_eq!(count, pairs.len());
         assert!(ALLOCATIONS.get() - before < count / 50, "{layout}: {}", ALLOCATIONS.get() - before);
     }
+}
+
+/// A class of one byte, whose keys sort from high to low.
+struct Level;
+
+impl Serialization for Level {
+    fn data_type(&self) -> Type {
+        Type::Int16
+    }
+
+    fn read<'a>(&self, input: &mut DataInput<'a>) -> Result<Value<'a>> {
+        Ok(Value::Int(input.u8()?.into()))
+    }
+
+    fn write(&self, value: &Value<'_>, out: &mut Vec<u8>) -> Result<()> {
+        let &Value::Int(level @ 0..256) = value else { return Err(value.mismatch("a level")) };
+        out.push(level as u8);
+        Ok(())
+    }
+}
+
+impl KeyOrder for Level {
+    fn compare(&self, left: &[u8], right: &[u8]) -> std::cmp::Ordering {
+        right.cmp(left)
+    }
+
+    fn hash(&self, key: &[u8]) -> i32 {
+        key[0].into()
+    }
+}
+
+#[test]
+fn a_class_of_ones_own_has_values_and_an_order() {
+    let (class, folder) =
+        (Class::new("my.Level", Level).with_order(Order::new(Level)), tempfile::tempdir().unwrap());
+    let builder = Writer::builder(Schema::new(class.clone(), class.clone()));
+    let options = Reader::builder().registry(Registry::new().with_class(class));
+
+    let mut writer = builder.create(folder.path().join("plain")).unwrap();
+    assert_eq!(writer.write_values(&Value::Int(256), &Value::Int(0)).unwrap_err().kind(), ErrorKind::Value);
+    writer.write_values(&Value::Int(200), &Value::Int(7)).unwrap();
+    writer.finish().unwrap();
+    let mut reader = options.open(folder.path().join("plain")).unwrap();
+    assert_eq!(reader.read().unwrap().unwrap().decode().unwrap(), (Value::Int(200), Value::Int(7)));
+
+    let mut writer = MapFileWriter::create(&builder, folder.path().join("map")).unwrap();
+    (0..=255).rev().for_each(|level| writer.write_raw(&[level], &[!level]).unwrap());
+    assert_eq!(writer.write_raw(&[9], &[0]).unwrap_err().kind(), ErrorKind::Unsorted);
+    writer.finish().unwrap();
+    let [data, index] =
+        ["map/data", "map/index"].map(|name| Location::from(folder.path().join(name)).open().unwrap());
+    assert_eq!(
+        MapFileReader::new(data, index, &options, None).unwrap().get(&[3]).unwrap().unwrap().value(),
+        [252]
+    );
+}
+
+#[test]
+fn a_layout_of_memory_never_reaches_the_file() {
+    let (text, folder) = (Class::named("Text"), tempfile::tempdir().unwrap());
+    let mut tuple = Vec::new();
+    TupleClass::put_slot(&mut tuple, Some(b"\x01a"));
+
+    let mut writer = Writer::builder(Schema::new(text.clone(), TupleClass::of(vec![text])))
+        .create(folder.path().join("a"))
+        .unwrap();
+    writer.write_raw(b"\x01k", &tuple).unwrap();
+    writer.finish().unwrap();
+
+    let mut reader = Reader::open(folder.path().join("a")).unwrap();
+    assert_eq!(reader.read().unwrap().unwrap().value(), b"\x01\x01\x19org.apache.hadoop.io.Text\x01a");
 }

@@ -6,6 +6,9 @@ mod translate;
 
 use seqfile_core::{Error, ErrorKind, Result};
 
+/// Some seconds' worth, for one record. A search backtracks a few times at each character that it passes.
+const MAX_BACKTRACKS: usize = 200_000_000;
+
 /// A compiled `java.util.regex.Pattern`.
 #[derive(Clone)]
 pub enum Pattern {
@@ -31,7 +34,13 @@ impl Pattern {
             let rust = translate::translate(pattern, is_whole)?;
             match regex::bytes::Regex::new(&rust) {
                 Ok(regex) => Ok(Self::Plain(regex)),
-                Err(_) => fancy_regex::Regex::new(&rust).map(Self::Backtracking).map_err(Error::usage),
+                Err(_) => {
+                    let regex = fancy_regex::RegexBuilder::new(&rust)
+                        .backtrack_limit(MAX_BACKTRACKS)
+                        .seek(true)
+                        .build();
+                    regex.map(Self::Backtracking).map_err(Error::usage)
+                }
             }
         };
         compile().map_err(|error| error.context(format_args!("cannot use the regex '{pattern:.200}'")))

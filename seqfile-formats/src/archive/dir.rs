@@ -10,14 +10,16 @@ use seqfile_core::{ErrorKind, Record, Result};
 use super::names::{Namer, content};
 use super::{Files, push_file, warn_skipped};
 
-/// Reads every file under `root`, hidden ones too, in the byte order of their paths. None may exceed `limit` bytes.
-pub fn dir_source(root: &Location, limit: usize) -> Result<Box<dyn Source>> {
+pub(super) fn source(root: &Location, limit: usize) -> Result<Box<dyn Source>> {
     // The tree is listed first, so that output written into it meanwhile is not read.
     let (mut files, mut folders) = (Vec::new(), vec![(Vec::new(), root.clone())]);
     while let Some((prefix, folder)) = folders.pop() {
         for entry in folder.list()? {
             let path = [&prefix[..], entry.name().as_encoded_bytes()].concat();
             match kind_unless_link(&entry) {
+                _ if entry.name().as_encoded_bytes().starts_with(b".seqtool-") => {
+                    log::warn!("{}: skipped, as it is unfinished output", folder.join(entry.name()))
+                }
                 Some(EntryKind::File) => files.push((path, folder.join(entry.name()))),
                 Some(EntryKind::Folder) => {
                     folders.push(([&path[..], b"/"].concat(), folder.join(entry.name())))
@@ -42,8 +44,7 @@ impl Files for std::vec::IntoIter<(Vec<u8>, Location)> {
     }
 }
 
-/// Writes a file for each record into a new folder. A record whose name is taken gets its number added.
-pub fn dir_sink(destination: Destination) -> Result<Box<dyn Sink>> {
+pub(super) fn sink(destination: Destination) -> Result<Box<dyn Sink>> {
     Ok(Box::new(DirSink { folder: destination.folder()?, namer: Namer::new() }))
 }
 
@@ -71,7 +72,7 @@ impl DirSink {
 }
 
 impl Sink for DirSink {
-    fn append(&mut self, batch: &mut Batch) -> Result<()> {
+    fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
         batch.try_for_each(|record| self.write(record))
     }
 

@@ -13,16 +13,104 @@ use std::io::Read;
 use std::sync::Arc;
 
 use seqfile_core::class::DataOutput;
-use seqfile_core::limits::{self, FORMAT_MAX_SIZE};
-use seqfile_core::stream::{Batch, Origin, Source};
+use seqfile_core::limits::{self, DEFAULT_MAX_SIZE, FORMAT_MAX_SIZE};
+use seqfile_core::storage::{Destination, Location};
+use seqfile_core::stream::{Batch, Origin, Sink, Source};
+#[cfg(feature = "archives")]
+use seqfile_core::{Codec, storage::Input, storage::Output};
 use seqfile_core::{Error, ErrorKind, Result, Schema};
 
-pub use dir::{dir_sink, dir_source};
+/// The options for reading files as records.
+#[derive(Debug, Clone)]
+pub struct ArchiveReader {
+    #[cfg(feature = "archives")]
+    codec: Option<Codec>,
+    max_record_size: usize,
+}
+
+impl ArchiveReader {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self {
+            #[cfg(feature = "archives")]
+            codec: None,
+            max_record_size: DEFAULT_MAX_SIZE,
+        }
+    }
+
+    /// The limit on one file: 1 GiB by default.
+    pub fn max_record_size(mut self, size: usize) -> Self {
+        self.max_record_size = size;
+        self
+    }
+
+    /// Reads every file under `root`, hidden ones too, in the byte order of their paths.
+    pub fn dir(&self, root: &Location) -> Result<Box<dyn Source>> {
+        dir::source(root, self.max_record_size)
+    }
+}
+
 #[cfg(feature = "archives")]
-pub use {
-    self::tar::{tar_sink, tar_source},
-    self::zip::{zip_sink, zip_source},
-};
+impl ArchiveReader {
+    /// The codec that a whole tar archive is compressed with.
+    pub fn codec(self, codec: impl Into<Option<Codec>>) -> Self {
+        Self { codec: codec.into(), ..self }
+    }
+
+    /// Reads a tar archive.
+    pub fn tar(&self, input: Input) -> Result<Box<dyn Source>> {
+        tar::source(input, self.codec.as_ref(), self.max_record_size)
+    }
+
+    /// Reads a zip archive. One from a pipe goes to a temporary file first.
+    pub fn zip(&self, input: Input) -> Result<Box<dyn Source>> {
+        zip::source(input, self.max_record_size)
+    }
+}
+
+impl Default for ArchiveReader {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// The options for writing a file for each record.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct ArchiveWriter {
+    #[cfg(feature = "archives")]
+    codec: Option<Codec>,
+}
+
+impl ArchiveWriter {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Writes a new folder. A record whose name is taken gets its number added.
+    pub fn dir(&self, destination: Destination) -> Result<Box<dyn Sink>> {
+        dir::sink(destination)
+    }
+}
+
+#[cfg(feature = "archives")]
+impl ArchiveWriter {
+    /// The codec to compress a whole tar archive with.
+    pub fn codec(self, codec: impl Into<Option<Codec>>) -> Self {
+        Self { codec: codec.into() }
+    }
+
+    /// Writes a tar archive.
+    pub fn tar(&self, output: Output) -> Box<dyn Sink> {
+        tar::sink(output, self.codec.clone())
+    }
+
+    /// Writes a zip archive of deflated files.
+    pub fn zip(&self, output: Output) -> Box<dyn Sink> {
+        zip::sink(output)
+    }
+}
 
 /// The files of an archive or a tree, one after another.
 trait Files: Send + 'static {

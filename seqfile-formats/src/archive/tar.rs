@@ -3,7 +3,7 @@
 use seqfile_core::storage::{Input, Output};
 use seqfile_core::stream::{Batch, Sink, Source};
 use seqfile_core::{Codec, Error, ErrorKind, Result};
-use tar::{Archive, EntryType, Header};
+use tar::{Archive, EntryType, Header, PaxExtension};
 
 use super::names::{Namer, content};
 use super::{Files, push_file, warn_skipped};
@@ -12,8 +12,7 @@ use crate::lines::decompressed;
 
 const BLOCK_SIZE: usize = 512;
 
-/// Reads a tar archive, which is compressed with `codec` if one is given. No file may exceed `limit` bytes.
-pub fn tar_source(input: Input, codec: Option<&Codec>, limit: usize) -> Result<Box<dyn Source>> {
+pub(super) fn source(input: Input, codec: Option<&Codec>, limit: usize) -> Result<Box<dyn Source>> {
     let name = input.name().to_owned();
     Ok(super::source(Tar { input: decompressed(input, codec)?, has_ended: false }, name, limit))
 }
@@ -30,6 +29,10 @@ impl Files for Tar {
         let (offset, name) = (self.input.position(), self.input.name().to_owned());
         match self.input.peek(BLOCK_SIZE)? {
             [] if self.has_ended => return Ok(false),
+            [0x1f, 0x8b, 8, ..] if offset == 0 => {
+                return Err(Error::corrupt("the archive is compressed with gzip")
+                    .hint("name it .tgz, or pipe it through gunzip"));
+            }
             block if block.iter().all(|&byte| byte == 0) && (self.has_ended || block.len() == BLOCK_SIZE) => {
                 self.has_ended = true
             }
@@ -62,6 +65,14 @@ fn push_entry(input: &mut Input, archive_name: &str, batch: &mut Batch, limit: u
     let mut entry = entry.map_err(damaged)?;
     let path = entry.path_bytes().into_owned();
 
+    let is_sparse = |extension: PaxExtension<'_>| extension.key_bytes().starts_with(b"GNU.sparse.");
+    if entry.pax_extensions().map_err(damaged)?.is_some_and(|extensions| extensions.flatten().any(is_sparse))
+    {
+        let error = Error::unsupported("a sparse file in the PAX format cannot be read")
+            .context(String::from_utf8_lossy(&path));
+        return Err(error.hint("unpack it with tar, and use --from dir"));
+    }
+
     match entry.header().entry_type() {
         EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse if !path.ends_with(b"/") => {
             return push_file(batch, &path, entry.size(), entry, limit);
@@ -73,8 +84,7 @@ fn push_entry(input: &mut Input, archive_name: &str, batch: &mut Batch, limit: u
     Ok(())
 }
 
-/// Writes a tar archive with a file for each record, compressed with `codec` if one is given.
-pub fn tar_sink(output: Output, codec: Option<Codec>) -> Box<dyn Sink> {
+pub(super) fn sink(output: Output, codec: Option<Codec>) -> Box<dyn Sink> {
     let already_encoded = |batch: &mut Batch| {
         *batch.encoded() = batch.detach().unwrap_or_default();
         Ok(())
@@ -90,7 +100,7 @@ struct TarSink {
 }
 
 impl Sink for TarSink {
-    fn append(&mut self, batch: &mut Batch) -> Result<()> {
+    fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
         let mut entries = Vec::new();
         batch.try_for_each(|record| {
             let name = self.namer.name_in_archive(record)?;
@@ -106,7 +116,7 @@ impl Sink for TarSink {
             Ok(())
         })?;
         batch.attach(entries);
-        seqfile_core::stream::send(batch, &mut *self.bytes)
+        self.bytes.write_batch(batch)
     }
 
     fn size(&mut self) -> Result<u64> {

@@ -18,8 +18,7 @@ use seqfile_core::{Error, Result};
 use super::names::{Namer, content};
 use super::{Files, push_file, warn_skipped};
 
-/// Reads a zip archive; one from a pipe goes to a temporary file first. No file may exceed `limit` bytes.
-pub fn zip_source(input: Input, limit: usize) -> Result<Box<dyn Source>> {
+pub(super) fn source(input: Input, limit: usize) -> Result<Box<dyn Source>> {
     let name = input.name().to_owned();
     let zip = Zip::open(input.into_seekable()?).map_err(|error| error.in_file(&name))?;
     Ok(super::source(zip, name, limit))
@@ -58,9 +57,11 @@ impl Zip {
         let archive = archive.map_err(|(_, error)| damaged(error))?;
 
         let (mut entries, mut count, mut stored_size) = (Vec::new(), 0, 0_u64);
+        let mut start = u64::MAX;
         let mut directory = archive.entries(&mut buffer);
         while let Some(entry) = directory.next_entry().map_err(damaged)? {
             count += 1;
+            start = start.min(entry.local_header_offset());
             stored_size = stored_size.saturating_add(entry.compressed_size_hint());
             entries.extend((!entry.is_dir()).then(|| Entry {
                 path: entry.file_path().as_bytes().into(),
@@ -76,6 +77,9 @@ impl Zip {
             return Err(Error::corrupt(
                 "the zip archive is damaged: its directory does not match its entries",
             ));
+        }
+        if count > 0 && start > 0 {
+            log::warn!("{name}: its first {start} bytes are no part of the archive, and are not read");
         }
         Ok(Self { name, archive, entries: entries.into_iter() })
     }
@@ -115,8 +119,7 @@ fn damaged(error: rawzip::Error) -> Error {
     }
 }
 
-/// Writes a zip archive with a deflated file for each record.
-pub fn zip_sink(output: Output) -> Box<dyn Sink> {
+pub(super) fn sink(output: Output) -> Box<dyn Sink> {
     Box::new(ZipSink {
         archive: ZipArchiveWriter::new(BufWriter::with_capacity(64 << 10, output)),
         namer: Namer::new(),
@@ -156,7 +159,7 @@ impl Sink for ZipSink {
         Some(std::sync::Arc::new(deflate_all))
     }
 
-    fn append(&mut self, batch: &mut Batch) -> Result<()> {
+    fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
         let files: Vec<Deflated> = batch.detach().unwrap_or_default();
         for (index, (record, file)) in batch.iter().zip(files).enumerate() {
             let name = self.namer.name_in_archive(record).map_err(|error| batch.locate(index, error))?;

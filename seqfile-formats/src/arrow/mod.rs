@@ -1,4 +1,6 @@
 //! Records as Arrow record batches, and back. Parquet and Python both go through here.
+//!
+//! The types are those of arrow-rs 60, whose crates are re-exported.
 
 mod build;
 mod read;
@@ -10,6 +12,8 @@ use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef, TimeUnit};
 use seqfile_core::stream::{Batch, Origin, Pipeline, Source, Stage, Staged};
 use seqfile_core::{Error, Result, Schema};
+
+pub use {arrow_array, arrow_schema};
 
 use crate::columns::Columns;
 use crate::rows::Rows;
@@ -23,14 +27,22 @@ pub struct ArrowEncoder {
 }
 
 impl ArrowEncoder {
-    /// Times and timestamps are in microseconds, which every tool reads, or else in `nanoseconds`.
-    /// One that does not fit is an error.
-    pub fn new(columns: Columns, nanoseconds: bool) -> Self {
-        let unit = if nanoseconds { TimeUnit::Nanosecond } else { TimeUnit::Microsecond };
-        Self {
-            schema: Arc::new(arrow_schema::Schema::new(types::to_arrow_fields(columns.fields(), unit))),
-            columns,
-        }
+    /// Times and timestamps are in microseconds, which every tool reads. One that does not fit is an error.
+    pub fn new(columns: Columns) -> Self {
+        Self::in_unit(columns, TimeUnit::Microsecond)
+    }
+
+    /// Whether times and timestamps are in nanoseconds instead.
+    pub fn nanoseconds(self, has_nanoseconds: bool) -> Self {
+        Self::in_unit(
+            self.columns,
+            if has_nanoseconds { TimeUnit::Nanosecond } else { TimeUnit::Microsecond },
+        )
+    }
+
+    fn in_unit(columns: Columns, unit: TimeUnit) -> Self {
+        let fields = types::to_arrow_fields(columns.fields(), unit);
+        Self { schema: Arc::new(arrow_schema::Schema::new(fields)), columns }
     }
 
     /// The schema of the record batches.
@@ -153,3 +165,5 @@ pub(crate) fn from_arrow(error: ArrowError) -> Error {
         other => Error::corrupt(other),
     }
 }
+
+seqfile_core::debug_by_name!(ArrowEncoder);

@@ -9,7 +9,7 @@ use seqfile_core::limits::{self, DEFAULT_MAX_SIZE};
 use seqfile_core::model::{Field, Fields, Type, Value};
 use seqfile_core::storage::Input;
 use seqfile_core::stream::{Batch, Origin, Source};
-use seqfile_core::{Codec, Error, Result, Schema};
+use seqfile_core::{Codec, Error, IntoOption, Result, Schema};
 
 use crate::lines::decompressed;
 use crate::rows::{Rows, find_column};
@@ -76,13 +76,13 @@ impl CsvReader {
     }
 
     /// The column to use as the key, in place of the row number.
-    pub fn key(self, key: impl Into<Option<String>>) -> Self {
-        Self { key: key.into(), ..self }
+    pub fn key(self, key: impl IntoOption<String>) -> Self {
+        Self { key: key.into_option(), ..self }
     }
 
     /// A cell's text that stands for null in any column.
-    pub fn null(self, null: impl Into<Option<Vec<u8>>>) -> Self {
-        Self { null: null.into(), ..self }
+    pub fn null(self, null: impl IntoOption<Vec<u8>>) -> Self {
+        Self { null: null.into_option(), ..self }
     }
 
     /// The codec that the whole file is compressed with.
@@ -348,3 +348,5 @@ impl Source for CsvSource {
         Ok(true)
     }
 }
+
+seqfile_core::debug_by_name!(CsvReader);

@@ -3,7 +3,7 @@
 use seqfile_core::model::Value;
 use seqfile_core::storage::Output;
 use seqfile_core::stream::{Batch, Sink};
-use seqfile_core::{Codec, Result};
+use seqfile_core::{Codec, Error, IntoOption, Result};
 
 use crate::columns::Columns;
 use crate::encoded::EncodedSink;
@@ -13,13 +13,14 @@ use crate::encoded::EncodedSink;
 pub struct CsvWriter {
     separator: u8,
     guards_formulas: bool,
+    null: Option<Vec<u8>>,
     codec: Option<Codec>,
 }
 
 impl CsvWriter {
     /// Writes commas, and the data as it is.
     pub fn new() -> Self {
-        Self { separator: b',', guards_formulas: false, codec: None }
+        Self { separator: b',', guards_formulas: false, null: None, codec: None }
     }
 
     /// What goes between cells.
@@ -32,6 +33,11 @@ impl CsvWriter {
         Self { guards_formulas, ..self }
     }
 
+    /// The text to write for null, in place of an empty cell. A value with the same text is an error.
+    pub fn null(self, null: impl IntoOption<Vec<u8>>) -> Self {
+        Self { null: null.into_option(), ..self }
+    }
+
     /// Compresses the whole output.
     pub fn codec(self, codec: impl Into<Option<Codec>>) -> Self {
         Self { codec: codec.into(), ..self }
@@ -41,7 +47,7 @@ impl CsvWriter {
     pub fn sink(self, columns: Columns, output: Output) -> Result<Box<dyn Sink>> {
         let mut header = Vec::new();
         for (place, field) in columns.fields().iter().enumerate() {
-            self.write_cell(place, &Value::String(field.name().into()), &mut header);
+            self.write_cell(place, &Value::String(field.name().into()), &mut header)?;
         }
         header.push(b'\n');
 
@@ -50,10 +56,7 @@ impl CsvWriter {
             columns.check(batch)?;
             batch.try_encode(|record, out| {
                 let start = out.len();
-                columns.for_each(record, |place, value| {
-                    self.write_cell(place, &value, out);
-                    Ok(())
-                })?;
+                columns.for_each(record, |place, value| self.write_cell(place, &value, out))?;
                 // Readers skip an empty line, so a lone null cannot be one.
                 out.extend_from_slice(if out.len() == start { b"\"\"\n" } else { b"\n" });
                 Ok(())
@@ -62,10 +65,17 @@ impl CsvWriter {
         Ok(Box::new(EncodedSink::new(output, codec, encoder).with_header(header)?))
     }
 
-    fn write_cell(&self, place: usize, value: &Value<'_>, out: &mut Vec<u8>) {
+    fn write_cell(&self, place: usize, value: &Value<'_>, out: &mut Vec<u8>) -> Result<()> {
         out.extend((place > 0).then_some(self.separator));
         let start = out.len();
         value.write_plain(out);
+        match &self.null {
+            Some(null) if *value == Value::Null => out.extend_from_slice(null),
+            Some(null) if out[start..] == *null => {
+                return Err(Error::value("the text is the word for null").hint("choose another"));
+            }
+            _ => {}
+        }
 
         let is_number = matches!(value, Value::Int(_) | Value::Decimal(_));
         let is_number = is_number
@@ -90,6 +100,7 @@ impl CsvWriter {
                 out.push(b'"');
             }
         }
+        Ok(())
     }
 }
 
@@ -98,3 +109,5 @@ impl Default for CsvWriter {
         Self::new()
     }
 }
+
+seqfile_core::debug_by_name!(CsvWriter);

@@ -274,12 +274,14 @@ impl HiveText {
     }
 }
 
-/// As in Hive, a decimal with too many places is rounded half up, and an integer loses its fraction.
+/// As in Hive, a number with too many digits is rounded, a decimal half up, and an integer loses its fraction.
 fn approximate(text: &str, data_type: &Type) -> Option<Value<'static>> {
     match *data_type {
         Type::Decimal { precision, scale } => {
             round(text.trim().parse().ok()?, precision, scale).map(Value::Decimal)
         }
+        Type::Float32 => text.trim().parse().ok().map(Value::Float32),
+        Type::Float64 => text.trim().parse().ok().map(Value::Float64),
         Type::Int8 | Type::Int16 | Type::Int32 | Type::Int64 => {
             let (whole, _) = text
                 .split_once('.')

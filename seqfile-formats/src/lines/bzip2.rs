@@ -34,10 +34,7 @@ pub(super) struct SplitBlocks {
 impl SplitBlocks {
     pub fn new(input: Input, split: Split, codec: &Codec, end: Arc<AtomicU64>) -> Result<Self> {
         let mut input = input.into_seekable()?;
-        if !input.peek(3)?.starts_with(b"BZh") {
-            return Err(Error::corrupt("this is not a bzip2 file").in_file(input.name()));
-        }
-        let first_of_file = find_block(&mut input, 0)?;
+        let first_of_file = first_block_of_stream(&mut input, 0)?;
         let next =
             find_block(&mut input, split.start().saturating_mul(8))?.filter(|bit| bit / 8 < split.end());
         let starts_file = next == first_of_file;
@@ -61,7 +58,7 @@ impl SplitBlocks {
     fn decompress_block(&mut self, start: u64) -> Result<()> {
         let truncated =
             || Error::new(ErrorKind::Truncated, "the bzip2 file is truncated or damaged inside a block");
-        let (end, _) = find_mark(&mut self.input, start + MARK_BITS)?.ok_or_else(truncated)?;
+        let (end, end_mark) = find_mark(&mut self.input, start + MARK_BITS)?.ok_or_else(truncated)?;
         if !(MARK_BITS + 32..MAX_STORED_SIZE * 8).contains(&(end - start)) {
             return Err(truncated());
         }
@@ -84,7 +81,11 @@ impl SplitBlocks {
         }
         self.plain = Cursor::new(self.codec.decompress(&stream, MAX_PLAIN_SIZE)?);
         self.produced += self.plain.get_ref().len() as u64;
-        self.next = find_block(&mut self.input, end)?;
+        self.next = if end_mark == END_MARK {
+            first_block_of_stream(&mut self.input, after_stream(end))?
+        } else {
+            Some(end)
+        };
         Ok(())
     }
 }
@@ -95,6 +96,33 @@ impl Read for SplitBlocks {
             self.decompress_block(start).map_err(|error| error.at_offset(start / 8))?;
         }
         self.plain.read(buffer)
+    }
+}
+
+/// The offset of the byte after the stream whose end mark, and then checksum, is at `bit`.
+fn after_stream(bit: u64) -> u64 {
+    (bit + MARK_BITS + 32).div_ceil(8)
+}
+
+/// The first block of the streams from `offset` on. It does not search, which would pass over a damaged mark.
+fn first_block_of_stream(input: &mut Input, mut offset: u64) -> Result<Option<u64>> {
+    loop {
+        input.seek_to(offset)?;
+        let (name, bit) = (input.name().to_owned(), (offset + 4) * 8);
+        match input.peek(10)? {
+            [] if offset > 0 => return Ok(None),
+            [b'B', b'Z', b'h', _, mark @ ..] if mark == &BLOCK_MARK.to_be_bytes()[2..] => {
+                return Ok(Some(bit));
+            }
+            [b'B', b'Z', b'h', _, mark @ ..] if mark == &END_MARK.to_be_bytes()[2..] => {
+                offset = after_stream(bit)
+            }
+            _ => {
+                return Err(Error::corrupt("no intact bzip2 stream starts here")
+                    .in_file(name)
+                    .at_offset(offset));
+            }
+        }
     }
 }
 

@@ -61,6 +61,8 @@ impl Source for JsonlSource {
 struct Decoder {
     schema: Arc<Schema>,
     types: [Type; 2],
+    /// For each side, whether its class is only a guess from the first line.
+    are_inferred: [bool; 2],
     /// Whether lines are `{"key":…,"value":…}`.
     has_keys: bool,
     /// Set if the key is made from the row.
@@ -71,6 +73,7 @@ impl Decoder {
     fn new(first_line: &[u8], key: JsonSide, value: JsonSide) -> Result<Self> {
         let document = parse_line(first_line)?;
         let pair = key_and_value(document).ok();
+        let are_inferred = [&key, &value].map(|side| matches!(side, JsonSide::Inferred));
 
         let key_class = match (key, pair) {
             (JsonSide::Class(class), _) => class,
@@ -99,7 +102,25 @@ impl Decoder {
             schema
         };
         let types = [schema.key().data_type(), schema.value().data_type()];
-        Ok(Self { schema: Arc::new(schema), types, has_keys: pair.is_some(), rows })
+        Ok(Self { schema: Arc::new(schema), types, are_inferred, has_keys: pair.is_some(), rows })
+    }
+
+    /// Reads the key (0) or the value (1). Under a guess, a string never becomes a number, nor a number a string.
+    fn read<'a>(&self, side: usize, document: &'a RawValue) -> Result<Value<'a>> {
+        let value = json::read(document, &self.types[side])?;
+        let is_same_kind = match value {
+            Value::Float64(number) if !number.is_finite() => true,
+            Value::Json(_) | Value::Null => true,
+            _ => matches!(value, Value::String(_)) == document.get().starts_with('"'),
+        };
+        if self.are_inferred[side] && !is_same_kind {
+            return Err(Error::value(format!(
+                "{:.60} is not a {}, as on the first line",
+                document.get(),
+                self.types[side]
+            )));
+        }
+        Ok(value)
     }
 
     fn write(&self, number: u64, line: &[u8], out: &mut Vec<u8>) -> Result<usize> {
@@ -110,13 +131,13 @@ impl Decoder {
         };
 
         let in_value = |error: Error| error.context("value").hint("if the class is wrong, set --value-class");
-        let value = json::read(value, &self.types[1]).map_err(in_value)?;
+        let value = self.read(1, value).map_err(in_value)?;
         if let (Some(rows), Value::Row(_, values)) = (&self.rows, &value) {
             return rows.write(number, values, out);
         }
 
         let start = out.len();
-        let key = key.map_or(Ok(Value::Int(number as i64)), |key| json::read(key, &self.types[0]));
+        let key = key.map_or(Ok(Value::Int(number as i64)), |key| self.read(0, key));
         let written = key.and_then(|key| self.schema.key().encode(&key, out));
         written.map_err(|error| error.context("key").hint("if the class is wrong, set --key-class"))?;
         let key_length = out.len() - start;
@@ -158,3 +179,5 @@ fn infer(document: &RawValue) -> Class {
         _ => "LongWritable",
     })
 }
+
+seqfile_core::debug_by_name!(JsonSide);

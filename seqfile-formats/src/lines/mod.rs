@@ -4,13 +4,14 @@ mod bzip2;
 mod cutter;
 mod jsonl;
 
+use std::num::NonZero;
 use std::sync::Arc;
 
 use seqfile_core::class::DataOutput;
 use seqfile_core::limits::{DEFAULT_MAX_SIZE, FORMAT_MAX_SIZE};
 use seqfile_core::storage::Input;
 use seqfile_core::stream::{Batch, KeyRole, Source, Stage};
-use seqfile_core::{Class, Codec, Error, Result, Schema, Split};
+use seqfile_core::{Class, Codec, Error, IntoOption, Result, Schema, Split};
 
 use crate::Encoding;
 use cutter::Cutter;
@@ -33,8 +34,8 @@ impl LineReader {
     }
 
     /// What ends a record, in place of the three line ends.
-    pub fn delimiter(self, delimiter: impl Into<Option<Vec<u8>>>) -> Self {
-        Self { delimiter: delimiter.into(), ..self }
+    pub fn delimiter(self, delimiter: impl IntoOption<Vec<u8>>) -> Self {
+        Self { delimiter: delimiter.into_option(), ..self }
     }
 
     /// Reads only the lines that Hadoop gives for this byte range. Of the codecs, only bzip2 can be split.
@@ -130,7 +131,7 @@ impl LineReader {
     pub fn plan_by_lines(
         &self,
         input: Input,
-        lines: u64,
+        lines: NonZero<u64>,
         mut emit: impl FnMut(Split) -> Result<()>,
     ) -> Result<()> {
         if self.codec.is_some() || self.encoding.is_some() || self.delimiter.is_some() || self.split.is_some()
@@ -150,7 +151,7 @@ impl LineReader {
         let (mut begin, mut end, mut count) = (0, 0, 0);
         while cutter.cut(&mut batch, &schema)?.is_some() {
             for line in batch.iter() {
-                if count == lines {
+                if count == lines.get() {
                     emit_group(begin, end, true)?;
                     (begin, count) = (end, 0);
                 }
@@ -232,3 +233,5 @@ impl<F: Fn(u64, u64) -> Arc<dyn Stage> + Send> Source for LineSource<F> {
         Ok(true)
     }
 }
+
+seqfile_core::debug_by_name!(LineReader);

@@ -6,7 +6,7 @@ use seqfile_core::class::{DataInput, DataOutput, Serialization, utf8};
 use seqfile_core::model::{Type, Value};
 use seqfile_core::{Class, Error, Result};
 
-use crate::json;
+use crate::{Encoding, json};
 
 /// A layout that is given exactly its own bytes, so it needs no length.
 pub(crate) trait Content: Send + Sync + 'static {
@@ -86,6 +86,19 @@ impl Serialization for Framed {
 
     fn skip(&self, input: &mut DataInput<'_>) -> Result<()> {
         self.content.check(self.unwrap(input)?)
+    }
+}
+
+/// Text in another character set.
+pub(super) struct Decoded(pub Encoding, pub Arc<dyn Content>);
+
+impl Content for Decoded {
+    fn data_type(&self) -> Type {
+        self.1.data_type()
+    }
+
+    fn decode<'a>(&self, content: &'a [u8]) -> Result<Value<'a>> {
+        self.1.decode(self.0.to_utf8(content)?.as_bytes()).map(Value::into_owned)
     }
 }
 

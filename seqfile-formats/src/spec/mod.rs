@@ -23,12 +23,13 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 use seqfile_core::model::{Fields, Type};
 use seqfile_core::stream::KeyRole;
-use seqfile_core::{Class, Error, Registry, Result, Schema};
+use seqfile_core::{Class, Error, IntoOption, Registry, Result, Schema};
 
 pub(crate) use content::{Content, Framed};
 pub use stored::apply_stored;
 pub(crate) use syntax::{Column, TypeName};
 
+use crate::Encoding;
 use crate::hive::{self, Dialect, HiveBinary, HiveText, Tally};
 use syntax::Parser;
 
@@ -41,6 +42,7 @@ pub struct SpecOptions {
     null: Option<Vec<u8>>,
     is_strict: bool,
     timezone: Option<String>,
+    encoding: Option<Encoding>,
 }
 
 impl SpecOptions {
@@ -49,9 +51,22 @@ impl SpecOptions {
         Self { registry: Some(registry), ..self }
     }
 
-    /// Hive's delimiters between fields, between items, and between a map's key and value: bytes 1 to 3 by default.
-    pub fn delimiters(self, field: Option<u8>, collection: Option<u8>, map_key: Option<u8>) -> Self {
-        Self { delimiters: [field, collection, map_key], ..self }
+    /// Hive's delimiter between fields: byte 1 by default.
+    pub fn field_delimiter(mut self, delimiter: impl Into<Option<u8>>) -> Self {
+        self.delimiters[0] = delimiter.into();
+        self
+    }
+
+    /// Hive's delimiter between the items of an array, a map or a struct: byte 2 by default.
+    pub fn collection_delimiter(mut self, delimiter: impl Into<Option<u8>>) -> Self {
+        self.delimiters[1] = delimiter.into();
+        self
+    }
+
+    /// Hive's delimiter between a map's key and value: byte 3 by default.
+    pub fn map_key_delimiter(mut self, delimiter: impl Into<Option<u8>>) -> Self {
+        self.delimiters[2] = delimiter.into();
+        self
     }
 
     /// Hive's escape byte: none by default.
@@ -60,8 +75,8 @@ impl SpecOptions {
     }
 
     /// Hive's text for null: `\N` by default.
-    pub fn null(self, null: impl Into<Option<Vec<u8>>>) -> Self {
-        Self { null: null.into(), ..self }
+    pub fn null(self, null: impl IntoOption<Vec<u8>>) -> Self {
+        Self { null: null.into_option(), ..self }
     }
 
     /// Whether a Hive or protobuf field that is missing, extra or unparsable is an error rather than a warning.
@@ -69,21 +84,55 @@ impl SpecOptions {
         Self { is_strict, ..self }
     }
 
-    /// The IANA zone in which Sqoop wrote its dates and times: UTC by default.
-    pub fn timezone(self, timezone: impl Into<Option<String>>) -> Self {
-        Self { timezone: timezone.into(), ..self }
+    /// The character set of text, JSON and Hive rows inside a class other than Text: UTF-8 by default.
+    pub fn encoding(self, encoding: impl Into<Option<Encoding>>) -> Self {
+        Self { encoding: encoding.into(), ..self }
     }
+
+    /// The IANA zone in which Sqoop wrote its dates and times: UTC by default.
+    pub fn timezone(self, timezone: impl IntoOption<String>) -> Self {
+        Self { timezone: timezone.into_option(), ..self }
+    }
+}
+
+/// The kinds of SPEC.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SpecKind {
+    /// `utf8`.
+    Utf8,
+    /// `bytes`.
+    Bytes,
+    /// `json`.
+    Json,
+    /// `array(…)`.
+    Array,
+    /// `fields(…)`.
+    Fields,
+    /// `sqoop(…)`.
+    Sqoop,
+    /// `hive(…)`.
+    Hive,
+    /// `hive-binary(…)`.
+    HiveBinary,
+    /// `protobuf(…)`.
+    Protobuf,
+    /// A class.
+    Class,
 }
 
 /// A parsed SPEC. When its last use ends, it logs how many Hive fields were missing, extra or unparsable.
 #[derive(Clone)]
 pub struct Spec {
-    kind: Kind,
-    name: &'static str,
+    layout: Layout,
+    kind: SpecKind,
+    encoding: Option<Encoding>,
+    /// The same Hive columns with the escape that we write, for rows that a header shows to be ours.
+    for_own_rows: Option<Arc<dyn Content>>,
 }
 
 #[derive(Clone)]
-enum Kind {
+enum Layout {
     Class(Class),
     /// A layout for the whole serialized value.
     Whole(Class),
@@ -108,36 +157,41 @@ impl Spec {
     fn parse_text(text: &str, options: &SpecOptions) -> Result<Self> {
         let registry = options.registry.clone().unwrap_or_else(crate::registry);
         let tally = || Arc::new(Tally::new(options.is_strict));
-        let content = |content: Arc<dyn Content>| Kind::Content(content);
+        let content = |content: Arc<dyn Content>| Layout::Content(content);
         let mut parser = Parser::new(text);
         let word = parser.word("a SPEC")?;
+        let mut for_own_rows: Option<Arc<dyn Content>> = None;
 
-        let (name, kind) = match (word.text.to_ascii_lowercase().as_str(), word.text) {
-            (_, "utf8") => ("utf8", content(Arc::new(content::Utf8))),
-            ("bytes", _) => ("bytes", content(Arc::new(content::Bytes))),
-            ("json", _) => ("json", content(Arc::new(content::Json))),
+        let (kind, layout) = match (word.text.to_ascii_lowercase().as_str(), word.text) {
+            (_, "utf8") => (SpecKind::Utf8, content(Arc::new(content::Utf8))),
+            ("bytes", _) => (SpecKind::Bytes, content(Arc::new(content::Bytes))),
+            ("json", _) => (SpecKind::Json, content(Arc::new(content::Json))),
             ("array", _) => {
                 let item = parser.in_parentheses(Parser::type_name)?;
-                ("array", Kind::Whole(fields::array(fields::class(&item, &registry)?)))
+                (SpecKind::Array, Layout::Whole(fields::array(fields::class(&item, &registry)?)))
             }
-            ("fields", _) => ("fields", Kind::Whole(fields::row(&parser.columns()?, &registry)?)),
-            ("sqoop", _) => ("sqoop", Kind::Whole(sqoop::class(&parser.columns()?, zone(options)?)?)),
+            ("fields", _) => (SpecKind::Fields, Layout::Whole(fields::row(&parser.columns()?, &registry)?)),
+            ("sqoop", _) => {
+                (SpecKind::Sqoop, Layout::Whole(sqoop::class(&parser.columns()?, zone(options)?)?))
+            }
             ("hive", _) => {
-                let dialect = Dialect::new(options.delimiters, options.escape, options.null.clone())?;
-                (
-                    "hive",
-                    content(Arc::new(HiveText::new(hive::fields(&parser.columns()?)?, dialect, tally()))),
-                )
+                let fields = hive::fields(&parser.columns()?)?;
+                let row = |escape| {
+                    let dialect = Dialect::new(options.delimiters, escape, options.null.clone())?;
+                    Ok::<_, Error>(Arc::new(HiveText::new(fields.clone(), dialect, tally())))
+                };
+                for_own_rows = row(options.escape.or(Some(b'\\'))).ok().map(|row| row as _);
+                (SpecKind::Hive, content(row(options.escape)?))
             }
             ("hive-binary", _) => (
-                "hive-binary",
+                SpecKind::HiveBinary,
                 content(Arc::new(HiveBinary::new(hive::fields(&parser.columns()?)?, tally()))),
             ),
             #[cfg(feature = "protobuf")]
             ("protobuf", _) => {
                 let (file, message) =
                     parser.in_parentheses(|parser| Ok((parser.path()?, parser.word("a message")?)))?;
-                ("protobuf", content(Arc::new(protobuf::Message::compile(file, &message, tally())?)))
+                (SpecKind::Protobuf, content(Arc::new(protobuf::Message::compile(file, &message, tally())?)))
             }
             #[cfg(not(feature = "protobuf"))]
             ("protobuf", _) => {
@@ -146,19 +200,21 @@ impl Spec {
                 );
             }
             (_, name) => match registry.class(name) {
-                class if class.is_known() => ("class", Kind::Class(class)),
+                class if class.is_known() => (SpecKind::Class, Layout::Class(class)),
                 _ => {
                     let choices = "a known class, utf8, bytes, json, array, fields, hive, hive-binary, sqoop or protobuf";
                     return Err(word.mistake(format_args!("expected {choices}")));
                 }
             },
         };
-        parser.end().map(|()| Self { kind, name })
+        let encoding =
+            options.encoding.filter(|_| matches!(kind, SpecKind::Utf8 | SpecKind::Json | SpecKind::Hive));
+        parser.end().map(|()| Self { layout, kind, encoding, for_own_rows })
     }
 
-    /// The kind of SPEC: its first word, or `class`.
-    pub fn kind(&self) -> &'static str {
-        self.name
+    /// Which kind of SPEC it is.
+    pub fn kind(&self) -> SpecKind {
+        self.kind
     }
 
     /// The fields, if the SPEC describes a row.
@@ -171,22 +227,28 @@ impl Spec {
 
     /// The class that usually holds such values, for when no header names one.
     pub fn usual_class(&self) -> Class {
-        match (&self.kind, self.name) {
-            (Kind::Class(class) | Kind::Whole(class), _) => class.clone(),
-            (_, "utf8" | "json" | "hive") => Class::named("Text"),
+        match (&self.layout, self.kind) {
+            (Layout::Class(class) | Layout::Whole(class), _) => class.clone(),
+            (_, SpecKind::Utf8 | SpecKind::Json | SpecKind::Hive) => Class::named("Text"),
             _ => Class::named("BytesWritable"),
         }
     }
 
     /// The class `stored`, which a header names, as this SPEC reads it.
     pub fn apply(&self, stored: &Class) -> Result<Class> {
-        match &self.kind {
+        match &self.layout {
             _ if stored.stored_class().is_some() => {
                 Err(Error::usage("these values have their types already, so no SPEC applies"))
             }
-            Kind::Class(class) => Ok(class.clone()),
-            Kind::Whole(class) => Ok(class.clone().with_name(stored.name())),
-            Kind::Content(content) => Ok(Framed::class(stored, content.clone(), false)),
+            Layout::Class(class) => Ok(class.clone()),
+            Layout::Whole(class) => Ok(class.clone().with_name(stored.name())),
+            Layout::Content(content) => {
+                let decoded = self
+                    .encoding
+                    .filter(|_| !stored.is_text())
+                    .map(|encoding| Arc::new(content::Decoded(encoding, content.clone())) as _);
+                Ok(Framed::class(stored, decoded.unwrap_or_else(|| content.clone()), false))
+            }
         }
     }
 
@@ -198,12 +260,18 @@ impl Spec {
 
     /// `schema` with its values read as this SPEC.
     pub fn apply_to_values(&self, schema: Schema) -> Result<Schema> {
-        let class = self.apply(schema.value())?;
+        let class = match &self.for_own_rows {
+            Some(row) if stored::has_own_rows(&schema) => Framed::class(schema.value(), row.clone(), false),
+            _ => self.apply(schema.value())?,
+        };
         let has_hive_keys =
             schema.key().is_bytes() || schema.key().name().ends_with("hive.ql.exec.ByteWritable");
-        let schema = match &self.kind {
-            Kind::Class(_) if class.name() != schema.value().name() => stored::forget(schema),
-            _ if self.name.starts_with("hive") && has_hive_keys && schema.key_role() == KeyRole::Data => {
+        let schema = match &self.layout {
+            Layout::Class(_) if class.name() != schema.value().name() => stored::forget(schema),
+            _ if matches!(self.kind, SpecKind::Hive | SpecKind::HiveBinary)
+                && has_hive_keys
+                && schema.key_role() == KeyRole::Data =>
+            {
                 schema.with_key_role(KeyRole::Blank)
             }
             _ => schema,
@@ -224,3 +292,5 @@ fn zone(options: &SpecOptions) -> Result<TimeZone> {
 pub(crate) fn json_text() -> Class {
     Framed::class(&Class::named("Text"), Arc::new(content::Json), true)
 }
+
+seqfile_core::debug_by_name!(SpecOptions, Spec);

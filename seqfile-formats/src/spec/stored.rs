@@ -49,6 +49,11 @@ pub(crate) fn forget(schema: Schema) -> Schema {
     schema.with_metadata(metadata)
 }
 
+/// Whether the values are Hive text that we wrote.
+pub(crate) fn has_own_rows(schema: &Schema) -> bool {
+    schema.value().is_text() && schema.metadata().get(VALUE_KEY).is_some_and(|spec| spec.starts_with("hive("))
+}
+
 /// The name of the column that the key copies.
 pub(crate) fn key_column(schema: &Schema) -> Option<String> {
     schema.metadata().get(KEY_KEY)?.strip_prefix("column:").map(String::from)

@@ -64,8 +64,9 @@ fn result_schema(tree: &Expression<usize>, tables: &[impl Parts]) -> Result<Opti
     let children = children.iter().map(|child| result_schema(child, tables)).collect::<Result<Vec<_>>>()?;
     let Some((first, first_name)) = children.iter().flatten().next().cloned() else { return Ok(None) };
     for (child, name) in children.iter().flatten() {
-        let values = if operation == Operation::Override { first.value() } else { child.value() };
-        first.clone().with_value(values.clone()).check_matches(child).map_err(|error| error.in_file(name))?;
+        let same_keys = Schema::new(first.key().clone(), child.value().clone());
+        let wanted = if operation == Operation::Override { &first } else { &same_keys };
+        wanted.check_matches(child).map_err(|error| error.in_file(name))?;
     }
     if operation == Operation::Override {
         return Ok(Some((first, first_name)));

@@ -98,14 +98,13 @@ impl<P: Parts> Parts for Keys<P> {
         let Some(source) = self.tables[index / self.count].open_part(index % self.count)? else {
             return Ok(None);
         };
-        let schema = self.schema.clone();
-        Ok(Some(Box::new(Staged::new(source, move |batch: &mut Batch| {
-            batch.set_schema(&schema);
+        let tag = move |batch: &mut Batch| {
             batch.try_rewrite(|record, out| {
                 out.extend_from_slice(record.key());
                 out.extend((index as u64).to_be_bytes());
                 Ok(record.key().len())
             })
-        }))))
+        };
+        Ok(Some(Box::new(Staged::new(source, tag).with_schema(self.schema.clone()))))
     }
 }

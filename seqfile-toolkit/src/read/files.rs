@@ -1,5 +1,6 @@
 //! Input files before they are read, and what can be asked of each.
 
+use std::num::NonZero;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -81,14 +82,29 @@ impl Files {
         Lookup::new(self)
     }
 
-    /// Decompresses and decodes all of a file, and gives its number of records. What Hadoop cannot read is an error.
+    /// Decompresses and decodes all of a file, and gives its number of records.
+    ///
+    /// What Hadoop cannot read is an error, and so is a MapFile's index that does not match its data.
     pub fn verify(&self, file: &InputFile) -> Result<u64> {
-        let opener = Opener { seq: self.opener.seq.clone().strict(true), ..Opener::clone(&self.opener) };
-        opener.open(file)?.map_or(Ok(0), |source| stream::count(Staged::checked(source), Need::Records))
+        let mut opener = Opener::clone(&self.opener);
+        opener.seq = opener.seq.refuse_quirks(true);
+        let Some(source) = opener.open(file)? else { return Ok(0) };
+        let has_order = source.schema().key().order().is_ok();
+        let count = stream::count(Staged::checked(source), Need::Records)?;
+
+        match file.index()?.filter(|_| opener.options.split.is_none()) {
+            Some(_) if has_order => opener.map_file(file)?.verify()?,
+            Some(index) => {
+                _ = stream::count(opener.seq.source(opener.open_location(&index)?)?, Need::Records)?;
+            }
+            None => {}
+        }
+        Ok(count)
     }
 
     /// A SequenceFile's header, unless it is a file of no bytes in a folder.
     pub fn header(&self, file: &InputFile) -> Result<Option<Header>> {
+        self.opener.check_stored_form()?;
         if is_placeholder(file, Format::Seq) {
             return Ok(None);
         }
@@ -104,6 +120,7 @@ impl Files {
 
     /// Reads all of a SequenceFile, and gives its header and figures, unless it is a file of no bytes in a folder.
     pub fn stats(&self, file: &InputFile) -> Result<Option<(Header, Stats)>> {
+        self.opener.check_stored_form()?;
         if is_placeholder(file, Format::Seq) {
             return Ok(None);
         }
@@ -114,7 +131,9 @@ impl Files {
 
     /// FileInputFormat's splits of `size` bytes. A file that cannot be split is one split.
     pub fn splits(&self, file: &InputFile, size: u64) -> Result<impl Iterator<Item = Split> + use<>> {
-        let file_size = file.size().ok_or_else(|| Error::usage("only a file can be split").in_file(file))?;
+        let file_size = file.size().filter(|_| self.opener.options.split.is_none());
+        let file_size =
+            file_size.ok_or_else(|| Error::usage("only a whole file can be split").in_file(file))?;
         let format = self.opener.format_of(file, &mut self.opener.input(file)?)?;
         let is_plain_or_bzip2 =
             format.codec_of(file.path())?.is_none_or(|codec| codec.class_name().ends_with(".BZip2Codec"));
@@ -131,7 +150,7 @@ impl Files {
     pub fn splits_by_lines(
         &self,
         file: &InputFile,
-        lines: u64,
+        lines: NonZero<u64>,
         emit: impl FnMut(Split) -> Result<()>,
     ) -> Result<()> {
         let mut input = self.opener.input(file)?;
@@ -172,3 +191,5 @@ impl Files {
         self.opener.adapt(file, Format::Seq, options.monitor.watch(salvage))
     }
 }
+
+seqfile_core::debug_by_name!(Files);

@@ -121,3 +121,5 @@ impl Source for UntilDamage {
         })
     }
 }
+
+seqfile_core::debug_by_name!(Inputs);

@@ -19,7 +19,7 @@ pub struct InputFile {
     pub(super) location: Option<Location>,
     size: Option<u64>,
     /// The MapFile folder whose `data` this is.
-    pub(super) map_file: Option<Location>,
+    map_file: Option<Location>,
     /// The path from the folder that was named, or from the fixed part of a glob.
     pub(crate) relative_path: PathBuf,
     pub(super) is_named_outright: bool,
@@ -34,6 +34,12 @@ impl InputFile {
     /// The size in bytes, unless it is a pipe.
     pub fn size(&self) -> Option<u64> {
         self.size
+    }
+
+    /// The `index` beside it, if it is the `data` of a MapFile that has one.
+    pub(super) fn index(&self) -> Result<Option<Location>> {
+        let Some(index) = self.map_file.as_ref().map(|folder| folder.join("index")) else { return Ok(None) };
+        Ok(index.stat()?.map(|_| index))
     }
 
     /// The names and values of the folders in its path that Hive would take for partitions.

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use seqfile_core::class::Order;
 use seqfile_core::seq::MapFileReader;
-use seqfile_core::storage::Location;
 use seqfile_core::stream::{Batch, Origin, Source};
 use seqfile_core::{Error, Result, Schema};
 
@@ -53,9 +52,25 @@ impl Lookup {
         Ok(found)
     }
 
-    /// For each of the serialized `keys` in turn, its first record or `all` of them. `miss` hears of keys that
-    /// have none, by their place in `keys`.
-    pub fn records(
+    /// The first record for each of the serialized `keys` in turn. `miss` hears of the places of keys that have none.
+    pub fn first_records(
+        self,
+        keys: Vec<Vec<u8>>,
+        miss: impl FnMut(usize) + Send + 'static,
+    ) -> Result<Box<dyn Source>> {
+        self.records(keys, false, miss)
+    }
+
+    /// Like [`first_records`](Self::first_records), with every record of each key.
+    pub fn all_records(
+        self,
+        keys: Vec<Vec<u8>>,
+        miss: impl FnMut(usize) + Send + 'static,
+    ) -> Result<Box<dyn Source>> {
+        self.records(keys, true, miss)
+    }
+
+    fn records(
         self,
         keys: Vec<Vec<u8>>,
         all: bool,
@@ -105,20 +120,9 @@ impl Lookup {
 }
 
 fn open_part(files: &Files, index: usize) -> Result<MapFileReader> {
-    let (opener, file) = (
-        &files.opener,
-        files.files.get(index).ok_or_else(|| Error::value("there is no MapFile to look in"))?,
-    );
-    let index = file.map_file.as_ref().map(|folder| folder.join("index"));
-    let Some(index) = index.filter(|index| !matches!(index.stat(), Ok(None))) else {
-        let error = Error::value("this is not in a MapFile, a folder with `data` and `index`");
-        return Err(error.hint("make one with `seqtool convert --to mapfile`").in_file(file));
-    };
-
-    let open = if opener.options.ignore_crc { Location::open_unchecked } else { Location::open };
-    let key_class =
-        opener.specs[0].as_ref().filter(|spec| spec.kind() == "class").map(|spec| spec.usual_class());
-    MapFileReader::new(opener.input(file)?, open(&index)?, &opener.seq, key_class)
+    files
+        .opener
+        .map_file(files.files.get(index).ok_or_else(|| Error::value("there is no MapFile to look in"))?)
 }
 
 struct Hits {
@@ -142,3 +146,5 @@ impl Source for Hits {
         Ok(true)
     }
 }
+
+seqfile_core::debug_by_name!(Lookup);

@@ -6,7 +6,6 @@ mod inputs;
 mod listing;
 mod lookup;
 mod opener;
-mod relabel;
 mod stats;
 
 use std::path::Path;

@@ -1,17 +1,16 @@
 //! One file as a source: its format, then what its bytes mean, then the classes that were asked for.
 
 use seqfile_core::limits::{DEFAULT_MAX_HEADER_SIZE, DEFAULT_MAX_SIZE};
-use seqfile_core::seq::{Header, ReaderBuilder};
-use seqfile_core::storage::Input;
+use seqfile_core::seq::{Header, MapFileReader, ReaderBuilder};
+use seqfile_core::storage::{Input, Location};
 use seqfile_core::stream::{Source, Staged};
 use seqfile_core::{Class, Error, Registry, Result, Schema};
 use seqfile_formats::csv::CsvReader;
 use seqfile_formats::lines::{JsonSide, LineReader};
-use seqfile_formats::spec::{Spec, SpecOptions, apply_stored};
-use seqfile_formats::{Cast, archive};
+use seqfile_formats::spec::{Spec, SpecKind, SpecOptions, apply_stored};
+use seqfile_formats::{archive::ArchiveReader, cast};
 
 use super::InputFile;
-use super::relabel::relabel;
 use crate::Format::{self, *};
 use crate::ReadOptions;
 use crate::options::{check_rules, csv_separator};
@@ -22,8 +21,8 @@ pub struct Opener {
     pub options: ReadOptions,
     pub seq: ReaderBuilder,
     /// For the keys and for the values.
-    pub specs: [Option<Spec>; 2],
-    pub classes: [Option<Class>; 2],
+    specs: [Option<Spec>; 2],
+    classes: [Option<Class>; 2],
 }
 
 impl Opener {
@@ -31,11 +30,14 @@ impl Opener {
         let registry: Registry = options.registry.clone().unwrap_or_else(seqfile_formats::registry);
         let spec_options = SpecOptions::default()
             .registry(registry.clone())
-            .delimiters(options.field_delimiter, options.collection_delimiter, options.map_key_delimiter)
+            .field_delimiter(options.field_delimiter)
+            .collection_delimiter(options.collection_delimiter)
+            .map_key_delimiter(options.map_key_delimiter)
             .escape(options.escape)
             .null(options.null.clone())
             .strict(options.strict)
-            .timezone(options.timezone.clone());
+            .timezone(options.timezone.clone())
+            .encoding(options.encoding);
         let parse = |text: &Option<String>, flag: &str| {
             text.as_ref()
                 .map(|text| Spec::parse(text, &spec_options).map_err(|error| error.context(flag)))
@@ -56,32 +58,45 @@ impl Opener {
     /// Refuses options that mean nothing for any of these formats, or for the SPECs.
     pub fn check_options(&self, formats: &[Format]) -> Result<()> {
         let options = &self.options;
-        let has_spec = |kinds: &[&str]| self.specs.iter().flatten().any(|spec| kinds.contains(&spec.kind()));
-        let spec_rules: [(_, _, &[&str]); 6] = [
-            ("--field-delimiter", options.field_delimiter.is_some(), &["hive"]),
-            ("--collection-delimiter", options.collection_delimiter.is_some(), &["hive"]),
-            ("--map-key-delimiter", options.map_key_delimiter.is_some(), &["hive"]),
-            ("--escape", options.escape.is_some(), &["hive"]),
-            ("--strict", options.strict, &["hive", "hive-binary", "protobuf"]),
-            ("--timezone", options.timezone.is_some(), &["sqoop"]),
+        let has_spec =
+            |kinds: &[SpecKind]| self.specs.iter().flatten().any(|spec| kinds.contains(&spec.kind()));
+        let spec_rules: [(_, _, &[SpecKind]); 6] = [
+            ("--field-delimiter", options.field_delimiter.is_some(), &[SpecKind::Hive]),
+            ("--collection-delimiter", options.collection_delimiter.is_some(), &[SpecKind::Hive]),
+            ("--map-key-delimiter", options.map_key_delimiter.is_some(), &[SpecKind::Hive]),
+            ("--escape", options.escape.is_some(), &[SpecKind::Hive]),
+            ("--strict", options.strict, &[SpecKind::Hive, SpecKind::HiveBinary, SpecKind::Protobuf]),
+            ("--timezone", options.timezone.is_some(), &[SpecKind::Sqoop]),
         ];
         if let Some((flag, _, kinds)) =
             spec_rules.iter().find(|(_, is_set, kinds)| *is_set && !has_spec(kinds))
         {
-            return Err(Error::usage(format!("{flag} needs a SPEC such as --value-as '{}(…)'", kinds[0])));
+            let kind = if kinds[0] == SpecKind::Sqoop { "sqoop" } else { "hive" };
+            return Err(Error::usage(format!("{flag} needs a SPEC such as --value-as '{kind}(…)'")));
         }
 
-        let rules: [(_, _, &[Format]); 9] = [
+        let has_dialect = spec_rules[..4].iter().any(|(_, is_set, _)| *is_set);
+        let rules: [(_, _, &[Format]); 11] = [
             ("--delimiter", options.delimiter.is_some(), &[Text, Kv]),
             ("--separator", options.separator.is_some(), &[Kv, Csv]),
             ("--skip-lines", options.skip_lines.is_some(), &[Csv]),
             ("--no-header", options.no_header, &[Csv]),
             ("--keep-empty-rows", options.keep_empty_rows, &[Csv]),
-            ("--null", options.null.is_some() && !has_spec(&["hive"]), &[Csv]),
+            ("--null", options.null.is_some() && !has_spec(&[SpecKind::Hive]), &[Csv]),
             ("--key", options.key.is_some(), &[Csv, Parquet, Jsonl]),
             (
                 "--encoding",
                 options.encoding.is_some(),
+                &[Seq, MapFile, Text, Kv, Hex, Jsonl, Csv, Zip, Tar, Dir],
+            ),
+            (
+                "a Hive delimiter or --escape",
+                has_dialect,
+                &[Seq, MapFile, Text, Kv, Hex, Jsonl, Zip, Tar, Dir],
+            ),
+            (
+                "--max-record-size",
+                options.max_record_size.is_some(),
                 &[Seq, MapFile, Text, Kv, Hex, Jsonl, Csv, Zip, Tar, Dir],
             ),
             ("--max-header-size", options.max_header_size.is_some(), &[Seq, MapFile]),
@@ -92,10 +107,33 @@ impl Opener {
     pub fn input(&self, file: &InputFile) -> Result<Input> {
         let input = match &file.location {
             None => Input::from_reader(file.to_string(), std::io::stdin()),
-            Some(location) if self.options.ignore_crc => location.open_unchecked()?,
-            Some(location) => location.open()?,
+            Some(location) => self.open_location(location)?,
         };
         Ok(input.metered(self.options.monitor.bytes_read.clone()))
+    }
+
+    pub fn open_location(&self, location: &Location) -> Result<Input> {
+        if self.options.ignore_crc { location.open_unchecked() } else { location.open() }
+    }
+
+    pub fn map_file(&self, file: &InputFile) -> Result<MapFileReader> {
+        let Some(index) = file.index()? else {
+            let error = Error::value("this is not in a MapFile, a folder with `data` and `index`");
+            return Err(error.hint("make one with `seqtool convert --to mapfile`").in_file(file));
+        };
+        let key_class =
+            self.specs[0].as_ref().filter(|spec| spec.kind() == SpecKind::Class).map(Spec::usual_class);
+        MapFileReader::new(self.input(file)?, self.open_location(&index)?, &self.seq, key_class)
+    }
+
+    /// Refuses options that would change records, for a look at how a SequenceFile stores them.
+    pub fn check_stored_form(&self) -> Result<()> {
+        match (self.options.format, &self.classes, self.options.encoding) {
+            (None | Some(Seq | MapFile), [None, None], None) => Ok(()),
+            _ => Err(Error::usage(
+                "this describes SequenceFiles as they are, so --from, --encoding and classes do not apply",
+            )),
+        }
     }
 
     pub fn format_of(&self, file: &InputFile, input: &mut Input) -> Result<Format> {
@@ -110,7 +148,7 @@ impl Opener {
     pub fn open(&self, file: &InputFile) -> Result<Option<Box<dyn Source>>> {
         let open = || {
             let (format, source) = match (self.options.format, &file.location) {
-                (Some(Dir), Some(root)) => (Dir, archive::dir_source(root, self.limit())?),
+                (Some(Dir), Some(root)) => (Dir, self.archives().dir(root)?),
                 _ => {
                     let mut input = self.input(file)?;
                     match self.format_of(file, &mut input)? {
@@ -144,11 +182,11 @@ impl Opener {
             Jsonl => self.lines(file, format)?.jsonl(input, self.json_side(0)?, self.json_side(1)?),
             Csv => self.csv(file)?.source(input),
             #[cfg(feature = "parquet")]
-            Parquet => seqfile_formats::parquet::parquet_source(input, options.key.as_deref()),
+            Parquet => seqfile_formats::parquet::ParquetReader::new().key(options.key.clone()).source(input),
             #[cfg(feature = "archives")]
-            Zip => archive::zip_source(input, self.limit()),
+            Zip => self.archives().zip(input),
             #[cfg(feature = "archives")]
-            Tar => archive::tar_source(input, Tar.codec_of(file.path())?.as_ref(), self.limit()),
+            Tar => self.archives().codec(Tar.codec_of(file.path())?).tar(input),
             #[cfg(not(feature = "parquet"))]
             Parquet => Err(crate::options::missing_feature(format, "parquet")),
             #[cfg(not(feature = "archives"))]
@@ -159,6 +197,10 @@ impl Opener {
 
     fn limit(&self) -> usize {
         self.options.max_record_size.unwrap_or(DEFAULT_MAX_SIZE)
+    }
+
+    fn archives(&self) -> ArchiveReader {
+        ArchiveReader::new().max_record_size(self.limit())
     }
 
     pub fn lines(&self, file: &InputFile, format: Format) -> Result<LineReader> {
@@ -203,7 +245,9 @@ impl Opener {
 
     /// The schema of a SequenceFile as the user's SPECs have it, or else as its header does.
     pub fn describe_stored(&self, schema: &Schema) -> Result<Schema> {
-        self.describe(if self.specs[1].is_some() { schema.clone() } else { apply_stored(schema.clone())? })
+        // A SPEC is also the way out of a header whose own is damaged.
+        let overruled = |error| if self.specs[1].is_some() { Ok(schema.clone()) } else { Err(error) };
+        self.describe(apply_stored(schema.clone()).or_else(overruled)?)
     }
 
     fn describe(&self, schema: Schema) -> Result<Schema> {
@@ -233,13 +277,13 @@ impl Opener {
             schema = schema.with_partition(file.partition());
         }
 
-        let mut source = relabel(source, schema);
+        let mut source: Box<dyn Source> = Box::new(Staged::relabelled(source, schema));
         if let (Some(encoding), Seq | MapFile | Zip | Tar | Dir) = (self.options.encoding, format) {
             source = Box::new(Staged::new(source, encoding));
         }
         match (self.classes.clone(), format) {
             ([None, None], _) | (_, Hex | Jsonl) => Ok(source),
-            ([key, value], _) => Ok(Box::new(Cast::new(source, key, value)?)),
+            ([key, value], _) => cast(source, key, value),
         }
     }
 

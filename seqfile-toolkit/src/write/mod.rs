@@ -41,6 +41,8 @@ options! {
         max_file_size: u64,
         /// What goes between key and value, or between the cells of CSV.
         separator: Vec<u8>,
+        /// The text for null in CSV, in place of an empty cell.
+        null: Vec<u8>,
     }
     defaulted {
         /// Pairs to add to a SequenceFile's header.
@@ -136,7 +138,7 @@ impl WriteOptions {
 }
 
 fn start(plan: Plan, destination: Destination, schema: &Arc<Schema>) -> Result<Box<dyn Sink>> {
-    plan.warn_of_lost_partition(schema);
+    plan.warn_of_losses(schema);
     match (plan.options.parts, plan.options.max_file_size) {
         (Some(count), _) => {
             Ok(Box::new(HashedParts::new(PartFolder::new(plan, destination, schema)?, count)?))

@@ -95,9 +95,9 @@ impl Sink for HashedParts {
         })
     }
 
-    fn append(&mut self, batch: &mut Batch) -> Result<()> {
+    fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
         let pieces: Vec<Piece> = batch.detach().unwrap_or_default();
-        pieces.into_iter().try_for_each(|(part, mut piece)| self.parts[part].append(&mut piece))
+        pieces.into_iter().try_for_each(|(part, mut piece)| self.parts[part].append_encoded(&mut piece))
     }
 
     fn finish(self: Box<Self>) -> Result<()> {
@@ -158,11 +158,11 @@ impl Sink for FilledParts {
         })
     }
 
-    fn append(&mut self, batch: &mut Batch) -> Result<()> {
+    fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
         for (_, mut piece) in batch.detach::<Vec<Piece>>().unwrap_or_default() {
             let plain_size: usize = piece.iter().map(framed_size).sum();
             self.make_room(plain_size.max(piece.encoded().len()) as u64)?;
-            self.part.append(&mut piece)?;
+            self.part.append_encoded(&mut piece)?;
         }
         Ok(())
     }

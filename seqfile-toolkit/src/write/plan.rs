@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use seqfile_core::model::Type;
 use seqfile_core::seq::{Layout, MapFileWriter, ReaderBuilder, WriterBuilder};
 use seqfile_core::storage::{Destination, Location};
 use seqfile_core::stream::Sink;
 use seqfile_core::{Codec, Compression, Error, ErrorKind, Result, Schema, Writer};
-use seqfile_formats::archive;
+use seqfile_formats::archive::ArchiveWriter;
 use seqfile_formats::columns::Columns;
 use seqfile_formats::csv::CsvWriter;
 use seqfile_formats::print::{Printer, Sides, Style};
@@ -33,6 +34,21 @@ impl Plan {
     pub fn new(options: WriteOptions, path: &Path, is_folder: bool) -> Result<Self> {
         let format = options.format.map_or_else(|| Format::of_path(path), Ok)?;
         check_options(&options, format, is_folder)?;
+
+        if path.as_os_str().as_encoded_bytes().ends_with(b"/")
+            && !is_folder
+            && !matches!(format, MapFile | Dir)
+        {
+            return Err(Error::usage("this names a folder, but the output is one file")
+                .hint("use --parts 1 for a folder")
+                .in_file(path.display()));
+        }
+        if format == Seq && path.extension().is_some_and(|ending| ending == "gz" || ending == "bz2") {
+            log::warn!(
+                "{}: despite its ending this is a SequenceFile, which is compressed only inside",
+                path.display()
+            );
+        }
 
         let by_ending = format.codec_of(path)?;
         let by_option = options.codec.clone().filter(|_| format.takes_codec());
@@ -69,7 +85,16 @@ impl Plan {
             && codec.as_ref().map(codec_ending) == self.outer_codec.as_ref().map(codec_ending)
     }
 
-    pub fn warn_of_lost_partition(&self, schema: &Schema) {
+    /// Warns of what these records have and the format has no place for.
+    pub fn warn_of_losses(&self, schema: &Schema) {
+        if matches!(self.format, Seq | MapFile)
+            && schema.value().name().ends_with("TupleWritable")
+            && has_table_row(&schema.value().data_type())
+        {
+            log::warn!(
+                "a TupleWritable has no place for the columns of rows; Parquet, CSV and JSONL keep them"
+            );
+        }
         if let ([(name, _), ..], Seq | MapFile | Zip | Tar | Dir | Text | Kv) =
             (schema.partition(), self.format)
         {
@@ -87,26 +112,29 @@ impl Plan {
             MapFile => return Ok(Box::new(MapFileWriter::create(&self.writer(schema)?, destination)?)),
             Csv => {
                 let separator = csv_separator(options.separator.as_deref())?.unwrap_or(b',');
-                let writer =
-                    CsvWriter::new().separator(separator).spreadsheet(options.spreadsheet).codec(codec);
+                let writer = CsvWriter::new()
+                    .separator(separator)
+                    .null(options.null.clone())
+                    .spreadsheet(options.spreadsheet)
+                    .codec(codec);
                 return writer.sink(Columns::of_sides(schema, options.sides), destination.file()?);
             }
-            Dir => return archive::dir_sink(destination),
+            Dir => return ArchiveWriter::new().dir(destination),
             #[cfg(feature = "parquet")]
             Parquet => return self.parquet(destination, schema),
             #[cfg(feature = "archives")]
-            Zip => return Ok(archive::zip_sink(destination.file()?)),
+            Zip => return Ok(ArchiveWriter::new().zip(destination.file()?)),
             #[cfg(feature = "archives")]
-            Tar => return Ok(archive::tar_sink(destination.file()?, codec)),
+            Tar => return Ok(ArchiveWriter::new().codec(codec).tar(destination.file()?)),
             #[cfg(not(feature = "parquet"))]
             Parquet => return Err(crate::options::missing_feature(self.format, "parquet")),
             #[cfg(not(feature = "archives"))]
             Zip | Tar => return Err(crate::options::missing_feature(self.format, "archives")),
-            Text => Style::Lines,
+            Text => Style::Text,
             Kv => Style::Kv,
             Hex => Style::Hex,
             Jsonl => Style::Jsonl,
-            Printed => Style::Text,
+            Printed => Style::Printed,
             Raw => Style::Raw,
         };
 
@@ -126,13 +154,6 @@ impl Plan {
             Err(Error::new(ErrorKind::Mismatch, format!("cannot append: {cause}")).in_file(location))
         };
 
-        // Rows of other columns would be misread under the old SPEC.
-        let [old, new] =
-            [header.metadata(), schema.metadata()].map(|metadata| metadata.get("seqtool.spec.value"));
-        if old != new {
-            let [old, new] = [old, new].map(|spec| spec.unwrap_or("plain values".into()));
-            return refuse(format!("it holds {old:.300}, not {new:.300}"));
-        }
         if options.metadata.iter().any(|(key, value)| header.metadata().get(key).as_deref() != Some(value))
             || options.sync.is_some_and(|sync| header.sync() != Some(sync))
         {
@@ -141,7 +162,7 @@ impl Plan {
 
         let old_codec = header.codec_class().map_or(Ok(Codec::default()), str::parse)?;
         let schema = Schema::clone(schema).with_compression(Compression::new(header.layout(), old_codec));
-        Ok(Box::new(self.writer(&schema)?.append(location, options.crc)?))
+        Ok(Box::new(self.writer(&schema)?.append(Destination::from(location).crc(options.crc))?))
     }
 
     fn writer(&self, schema: &Schema) -> Result<WriterBuilder> {
@@ -172,22 +193,27 @@ impl Plan {
 
     #[cfg(feature = "parquet")]
     fn parquet(&self, destination: Destination, schema: &Arc<Schema>) -> Result<Box<dyn Sink>> {
-        use seqfile_formats::{arrow::ArrowEncoder, parquet::ParquetWriter};
-
         let options = &self.options;
-        let codec = match (options.compression, options.codec.as_ref().map(codec_ending)) {
-            (Some(Layout::None), None) => "none",
-            (Some(_), _) => {
-                return Err(Error::usage("for Parquet, use either --codec or --compression none"));
-            }
-            (None, None) => "snappy",
-            (None, Some("gz")) => "gzip",
-            (None, Some("zst")) => "zstd",
-            (None, Some(other)) => other,
+        let codec = match (options.compression, options.codec.clone(), options.level) {
+            (None, codec, level) => Some(at_level(codec.map_or_else(|| "snappy".parse(), Ok)?, level)?),
+            (Some(Layout::None), None, None) => None,
+            _ => return Err(Error::usage("for Parquet, use either --codec or --compression none")),
         };
-        let encoder = ArrowEncoder::new(Columns::of_sides(schema, options.sides), options.nanoseconds);
-        ParquetWriter::new().codec(codec, options.level)?.sink(encoder, destination.file()?)
+        let mut writer =
+            seqfile_formats::parquet::ParquetWriter::new().codec(codec).nanoseconds(options.nanoseconds);
+
+        // Each open part holds a row group in memory, and a part is full only between two of them.
+        let share = options.parts.map(|count| ((128 << 20) / count as u64).max(1 << 20));
+        if let Some(size) = share.or(options.max_file_size.map(|size| size / 4)) {
+            writer = writer.row_group_size(size.min(32 << 20) as usize);
+        }
+        writer.sink(Columns::of_sides(schema, options.sides), destination.file()?)
     }
+}
+
+/// Whether a slot of this tuple, or of a tuple in it, is a row with columns of its own.
+fn has_table_row(tuple: &Type) -> bool {
+    matches!(tuple, Type::Row(slots) if slots.iter().any(|slot| !slot.name().starts_with('_') || has_table_row(slot.data_type())))
 }
 
 fn at_level(codec: Codec, level: Option<i32>) -> Result<Codec> {
@@ -213,7 +239,7 @@ fn check_options(options: &WriteOptions, format: Format, is_folder: bool) -> Res
     }
 
     let compressed = [Seq, MapFile, Parquet, Text, Kv, Hex, Jsonl, Csv, Tar];
-    let rules: [(_, _, &[Format]); 12] = [
+    let rules: [(_, _, &[Format]); 13] = [
         ("--compression", options.compression.is_some(), &[Seq, MapFile, Parquet]),
         ("--codec", options.codec.is_some(), &compressed),
         ("--level", options.level.is_some(), &compressed),
@@ -228,6 +254,7 @@ fn check_options(options: &WriteOptions, format: Format, is_folder: bool) -> Res
             options.sides != Sides::Both,
             &[Text, Kv, Hex, Jsonl, Csv, Parquet, Printed, Raw],
         ),
+        ("--output-null", options.null.is_some(), &[Csv]),
         ("--spreadsheet", options.spreadsheet, &[Csv]),
         ("--nanoseconds", options.nanoseconds, &[Parquet]),
     ];

@@ -88,7 +88,7 @@ impl Sink for Loader {
         Some(self.encoder.clone())
     }
 
-    fn append(&mut self, batch: &mut Batch) -> Result<()> {
+    fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
         let Some(rows) = batch.detach::<Packed>().filter(|_| !batch.is_empty()) else { return Ok(()) };
         let mut load = self.take_load()?;
 

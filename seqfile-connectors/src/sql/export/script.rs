@@ -47,7 +47,7 @@ impl Sink for Script {
         Some(self.statements.clone())
     }
 
-    fn append(&mut self, batch: &mut Batch) -> Result<()> {
+    fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
         Ok(self.output.write_all(batch.encoded())?)
     }
 

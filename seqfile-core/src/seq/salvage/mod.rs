@@ -217,7 +217,7 @@ impl Salvage {
         if Some(start) == self.held_start {
             self.drop_held();
         }
-        let follows_unchecked_record = self.held_start.is_some() && self.scanner.layout() == Layout::None;
+        let follows_unchecked_record = self.held_start.is_some() && !self.scanner.has_checksums();
         self.release(batch)?;
 
         // If only this frame is bad, or it is a damaged marker, the frames after it lead exactly to the boundary.
@@ -244,14 +244,14 @@ impl Salvage {
         Ok(())
     }
 
-    /// Whether a crash zeroed the end of the held record, and what follows it.
+    /// Whether a crash zeroed the end of the held record or block, and what follows it.
     fn runs_into_zeros(&mut self, end: u64) -> Result<bool> {
-        if self.scanner.layout() != Layout::None || !self.has_zeros(end - 1, 9)? {
+        if self.scanner.has_checksums() || !self.has_zeros(end - 1, 9)? {
             return Ok(false);
         }
         // Text does not end in NUL, but a number may well end in a zero byte.
         let is_text = self.scanner.schema().value().is_text()
-            && self.held.iter().all(|record| record.value().len() > 1);
+            && self.held.iter().last().is_some_and(|record| matches!(record.value(), [_, .., 0]));
         if !is_text {
             self.doubt(end);
         }
@@ -262,12 +262,10 @@ impl Salvage {
         Ok(self.scanner.peek_at(offset, count)?.iter().all(|&byte| byte == 0))
     }
 
-    /// An uncompressed record has no checksum, so nothing shows whether it is whole.
+    /// Without a checksum, nothing shows whether a record or block is whole.
     fn doubt(&self, end: u64) {
         let name = self.scanner.name();
-        log::warn!(
-            "{name}: the record that ends at byte {end} was kept, but the damage after it may reach into it"
-        );
+        log::warn!("{name}: what ends at byte {end} was kept, but the damage after it may reach into it");
     }
 
     fn lose(&mut self, start: u64, next: Cursor, error: &Error) {
@@ -296,3 +294,5 @@ impl Source for Salvage {
         Ok(!batch.is_empty())
     }
 }
+
+crate::debug_by_name!(SalvageBuilder, Salvage);

@@ -45,6 +45,13 @@ pub(super) struct Scanner {
     decoder: FrameDecoder,
     /// Set while the sync bytes are not known; the next marker then tells them.
     learns_sync: bool,
+    has_checksums: bool,
+}
+
+/// Whether the codec would notice a changed byte.
+fn has_checksums(header: &Header) -> bool {
+    let checking = ["DefaultCodec", "DeflateCodec", "GzipCodec", "BZip2Codec"];
+    header.codec_class().is_some_and(|codec| checking.iter().any(|name| codec.ends_with(name)))
 }
 
 impl Scanner {
@@ -59,12 +66,14 @@ impl Scanner {
             schema: Arc::new(schema),
             decoder,
             learns_sync: false,
+            has_checksums: has_checksums(header),
         })
     }
 
     /// Goes on with the layout, codec and sync of a file that is glued on.
     pub fn adopt(&mut self, header: &Header) -> Result<()> {
         (self.decoder, self.learns_sync) = (FrameDecoder::new(header, &self.options)?.1, false);
+        self.has_checksums = has_checksums(header);
         Ok(())
     }
 
@@ -74,6 +83,11 @@ impl Scanner {
 
     pub fn schema(&self) -> &Arc<Schema> {
         &self.schema
+    }
+
+    /// Whether a frame that decodes is known to be whole.
+    pub fn has_checksums(&self) -> bool {
+        self.has_checksums
     }
 
     pub fn layout(&self) -> Layout {
@@ -194,6 +208,7 @@ impl Scanner {
             header
                 .resolve(&self.options.registry)
                 .is_ok_and(|(schema, _)| self.schema.check_matches(&schema).is_ok())
+                && header.metadata().own_notes() == self.schema.metadata().own_notes()
         };
         Ok(header.filter(fits).map(|header| (header, self.input.position())))
     }

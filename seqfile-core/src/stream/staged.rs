@@ -1,0 +1,69 @@
+//! The operator behind every filter and conversion.
+
+use std::sync::Arc;
+
+use super::{Batch, Need, Schema, Source, Stage};
+use crate::Result;
+
+/// A source with one more stage on each of its batches.
+pub struct Staged<S> {
+    source: S,
+    stage: Option<Arc<dyn Stage>>,
+    schema: Option<Arc<Schema>>,
+}
+
+impl<S: Source> Staged<S> {
+    /// Adds `stage`, which leaves the schema as it is.
+    pub fn new(source: S, stage: impl Stage + 'static) -> Self {
+        Self { source, stage: Some(Arc::new(stage)), schema: None }
+    }
+
+    /// Says that the stage leaves records of `schema` instead.
+    pub fn with_schema(self, schema: Arc<Schema>) -> Self {
+        Self { schema: Some(schema), ..self }
+    }
+
+    /// The same bytes under another schema.
+    pub fn relabelled(source: S, schema: Schema) -> Self {
+        Self { source, stage: None, schema: Some(Arc::new(schema)) }
+    }
+
+    pub(super) fn optional(source: S, stage: Option<Arc<dyn Stage>>) -> Self {
+        Self { source, stage, schema: None }
+    }
+
+    /// Adds a check that every key and value is well-formed, as far as its class is known.
+    pub fn checked(source: S) -> Self {
+        Self::new(source, Batch::check_classes)
+    }
+}
+
+impl<S: Source> Source for Staged<S> {
+    fn schema(&self) -> &Arc<Schema> {
+        self.schema.as_ref().unwrap_or_else(|| self.source.schema())
+    }
+
+    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
+        if !self.source.read(batch)? {
+            return Ok(false);
+        }
+        self.stage.iter().for_each(|stage| batch.defer(stage.clone()));
+        self.schema.iter().for_each(|schema| batch.defer(Arc::new(Label(schema.clone()))));
+        Ok(true)
+    }
+}
+
+struct Label(Arc<Schema>);
+
+impl Stage for Label {
+    fn run(&self, batch: &mut Batch) -> Result<()> {
+        batch.set_schema(&self.0);
+        Ok(())
+    }
+
+    fn need(&self) -> Need {
+        Need::Count
+    }
+}
+
+crate::debug_by_name!(Staged<S>);
