@@ -55,6 +55,22 @@ impl Decimal {
             None => Err(Error::value(format!("{self} does not fit decimal({precision},{scale})"))),
         }
     }
+
+    /// Appends what it prints as, several times faster.
+    pub(super) fn write(self, out: &mut Vec<u8>) {
+        let mut buffer = itoa::Buffer::new();
+        let (digits, scale) =
+            (buffer.format(self.unscaled.unsigned_abs()).as_bytes(), usize::from(self.scale));
+        let (whole, fraction) = digits.split_at(digits.len().saturating_sub(scale));
+
+        out.extend((self.unscaled < 0).then_some(b'-'));
+        out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
+        if scale > 0 {
+            out.push(b'.');
+            out.resize(out.len() + scale - fraction.len(), b'0');
+            out.extend_from_slice(fraction);
+        }
+    }
 }
 
 fn shift_left(number: i128, digits: u32) -> Option<i128> {
@@ -105,7 +121,18 @@ impl FromStr for Decimal {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+
+    proptest! {
+        #[test]
+        fn writes_what_it_prints(bits: i128, shift in 1..128_u32, scale in 0..=38) {
+            let (number, mut text) = (Decimal::new(bits >> shift, scale)?, Vec::new());
+            number.write(&mut text);
+            prop_assert_eq!(str::from_utf8(&text)?, number.to_string());
+        }
+    }
 
     #[test]
     fn parses_prints_and_rescales_exactly() {

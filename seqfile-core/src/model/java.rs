@@ -35,30 +35,23 @@ pub(crate) fn write_float<F: zmij::Float + Into<f64> + LowerExp>(out: &mut Vec<u
         return out.extend_from_slice(if wide == 0.0 { b"0.0" } else { b"Infinity" });
     }
 
-    let mut shortest = Digits::of(zmij::Buffer::new().format_finite(number));
+    let mut buffer = zmij::Buffer::new();
+    let text = buffer.format_finite(number);
+    // Here Java uses no exponent, and nor does the library.
+    if (1e-3..1e7).contains(&wide.abs()) {
+        return out.extend_from_slice(text.trim_start_matches('-').as_bytes());
+    }
+
+    let mut shortest = Digits::of(text);
     // Java picks the nearest of at least two digits. Only among the tiniest numbers is the second not 0.
     if shortest.count == 1 && wide.abs() < f64::from(f32::MIN_POSITIVE) {
         shortest = Digits::of(&format!("{number:.1e}"));
     }
 
-    let (digits, exponent) = (&shortest.digits, shortest.exponent);
-    let mut write_with_point = |whole: usize| {
-        out.extend_from_slice(&digits[..whole]);
-        out.push(b'.');
-        out.extend_from_slice(&digits[whole..shortest.count.max(whole + 1)]);
-    };
-    match exponent {
-        0..7 => write_with_point(exponent as usize + 1),
-        -3..0 => {
-            out.extend_from_slice(&b"0.00"[..(1 - exponent) as usize]);
-            out.extend_from_slice(&digits[..shortest.count]);
-        }
-        _ => {
-            write_with_point(1);
-            out.push(b'E');
-            write_integer(out, exponent.into());
-        }
-    }
+    out.extend([shortest.digits[0], b'.']);
+    out.extend_from_slice(&shortest.digits[1..shortest.count.max(2)]);
+    out.push(b'E');
+    write_integer(out, shortest.exponent.into());
 }
 
 /// The significant digits of a number, padded with zeros, and the power of ten of the first.
@@ -188,6 +181,8 @@ mod tests {
             assert_eq!(printed(|out| write_float::<f64>(out, number)), text);
         }
         assert_eq!(printed(|out| write_float(out, 1e-45_f32)), "1.4E-45");
+        assert_eq!(printed(|out| write_float(out, 0.001_f32)), "0.001");
+        assert_eq!(printed(|out| write_float(out, 9e6_f32)), "9000000.0");
         assert_eq!(printed(|out| write_float(out, 2_097_152.0_f32 + 0.25)), "2097152.2");
     }
 

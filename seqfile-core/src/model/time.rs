@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
+use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 
 use crate::{Error, Result};
 
@@ -24,6 +24,23 @@ impl Date {
     pub fn days(self) -> i32 {
         self.0.to_epoch_days()
     }
+
+    /// Appends what it prints as, several times faster.
+    pub(super) fn write(self, out: &mut Vec<u8>) {
+        let Ok(year @ ..10_000) = u32::try_from(self.0.year()) else {
+            return out.extend_from_slice(self.to_string().as_bytes());
+        };
+        let ([y0, y1, y2, y3], [m0, m1], [d0, d1]) =
+            (digits(year), digits(self.0.month()), digits(self.0.day()));
+        out.extend([y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1]);
+    }
+
+    /// A short cut for the usual spelling.
+    fn parse_usual(text: &str) -> Option<Self> {
+        let &[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1] = text.as_bytes() else { return None };
+        NaiveDate::from_ymd_opt(number(&[y0, y1, y2, y3])? as i32, number(&[m0, m1])?, number(&[d0, d1])?)
+            .map(Self)
+    }
 }
 
 impl fmt::Display for Date {
@@ -37,6 +54,9 @@ impl FromStr for Date {
 
     /// Reads a date that starts with its four-digit year: `2020-02-29`, `2020/2/29` or `2020.02.29`.
     fn from_str(text: &str) -> Result<Self> {
+        if let Some(date) = Self::parse_usual(text) {
+            return Ok(date);
+        }
         let starts_with_year =
             text.bytes().take(4).all(|byte| byte.is_ascii_digit()) || text.starts_with(['+', '-']);
         let date = text.parse().or_else(|_| text.replace(['/', '.'], "-").parse());
@@ -64,6 +84,35 @@ impl Time {
     pub fn nanos(self) -> i64 {
         i64::from(self.0.num_seconds_from_midnight()) * NANOS_PER_SECOND + i64::from(self.0.nanosecond())
     }
+
+    /// Appends what it prints as, several times faster.
+    pub(super) fn write(self, out: &mut Vec<u8>) {
+        let [[h0, h1], [m0, m1], [s0, s1]] = [self.0.hour(), self.0.minute(), self.0.second()].map(digits);
+        out.extend([h0, h1, b':', m0, m1, b':', s0, s1]);
+
+        let length = match self.0.nanosecond() {
+            0 => return,
+            nanos if nanos % 1_000_000 == 0 => 3,
+            nanos if nanos % 1000 == 0 => 6,
+            _ => 9,
+        };
+        out.push(b'.');
+        out.extend_from_slice(&digits::<9>(self.0.nanosecond())[..length]);
+    }
+
+    /// A short cut for the usual spelling.
+    fn parse_usual(text: &str) -> Option<Self> {
+        let &[h0, h1, b':', m0, m1, b':', s0, s1, ref rest @ ..] = text.as_bytes() else { return None };
+        let nanos = match rest {
+            [] => 0,
+            [b'.', places @ ..] if (1..=9).contains(&places.len()) => {
+                number(places)? * 10_u32.pow(9 - places.len() as u32)
+            }
+            _ => return None,
+        };
+        NaiveTime::from_hms_nano_opt(number(&[h0, h1])?, number(&[m0, m1])?, number(&[s0, s1])?, nanos)
+            .map(Self)
+    }
 }
 
 impl fmt::Display for Time {
@@ -76,6 +125,9 @@ impl FromStr for Time {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        if let Some(time) = Self::parse_usual(text) {
+            return Ok(time);
+        }
         let time =
             text.parse::<NaiveTime>().ok().filter(|time| i64::from(time.nanosecond()) < NANOS_PER_SECOND);
         time.map(Self).ok_or_else(|| Error::value(format!("'{text:.60}' is not a time of the form HH:MM:SS")))
@@ -123,12 +175,22 @@ impl Timestamp {
         Time(self.0.time())
     }
 
+    /// Appends what it prints as.
+    pub(super) fn write(self, out: &mut Vec<u8>) {
+        self.date().write(out);
+        out.push(b'T');
+        self.time().write(out);
+    }
+
     /// Reads a timestamp that ends in `Z`, `UTC` or an offset such as `+02:00`, and gives it in UTC.
     pub(super) fn parse_instant(text: &str) -> Result<Self> {
         let time_start = text.find(['T', ' ']).unwrap_or(text.len());
         let zone_start = text[time_start..].find(['Z', 'U', '+', '-']).map(|at| time_start + at);
         let parsed = zone_start.and_then(|at| {
             let local: Self = text[..at].trim_end().parse().ok()?;
+            if matches!(&text[at..], "Z" | "UTC") {
+                return Some(local);
+            }
             let zone = text[at..].replace("UTC", "Z");
             let zoned =
                 DateTime::parse_from_str(&format!("{local}{zone}"), "%Y-%m-%dT%H:%M:%S%.f%#z").ok()?;
@@ -156,9 +218,42 @@ impl FromStr for Timestamp {
     }
 }
 
+/// The last `N` digits of a number.
+fn digits<const N: usize>(mut number: u32) -> [u8; N] {
+    let mut text = [0; N];
+    for digit in text.iter_mut().rev() {
+        (*digit, number) = (b'0' + (number % 10) as u8, number / 10);
+    }
+    text
+}
+
+/// The value of up to nine digits.
+fn number(digits: &[u8]) -> Option<u32> {
+    digits.iter().try_fold(0, |sum, digit| digit.is_ascii_digit().then(|| sum * 10 + u32::from(digit - b'0')))
+}
+
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+
+    proptest! {
+        #[test]
+        fn the_short_cuts_agree_with_chrono(
+            days in -800_000..3_100_000_i64,
+            nanos in 0..86_400 * NANOS_PER_SECOND,
+            zeros in 0..=9_u32,
+        ) {
+            let time = Time::from_nanos(nanos - nanos % 10_i64.pow(zeros))?;
+            let moment = Timestamp::new(Date::from_days(days)?, time);
+
+            let mut text = Vec::new();
+            moment.write(&mut text);
+            prop_assert_eq!(str::from_utf8(&text)?, moment.to_string());
+            prop_assert_eq!(moment.to_string().parse::<Timestamp>()?, moment);
+        }
+    }
 
     #[test]
     fn reads_unambiguous_spellings_only() {

@@ -1,7 +1,6 @@
 //! Values, and their plain text form.
 
 use std::borrow::Cow;
-use std::io::Write;
 
 use base64::Engine;
 
@@ -87,16 +86,17 @@ impl<'a> Value<'a> {
     /// base64 for bytes, ISO 8601 for dates and times, and JSON for anything nested.
     #[inline]
     pub fn write_plain(&self, out: &mut Vec<u8>) {
-        let mut display =
-            |value: &dyn std::fmt::Display| write!(out, "{value}").expect("a Vec takes every write");
         match self {
             Self::Null => {}
-            Self::Decimal(number) => display(number),
-            Self::Date(date) => display(date),
-            Self::Time(time) => display(time),
-            Self::Timestamp(timestamp) => display(timestamp),
-            Self::Instant(instant) => display(&format_args!("{instant}Z")),
-            Self::Bool(flag) => display(flag),
+            Self::Decimal(number) => number.write(out),
+            Self::Date(date) => date.write(out),
+            Self::Time(time) => time.write(out),
+            Self::Timestamp(timestamp) => timestamp.write(out),
+            Self::Instant(instant) => {
+                instant.write(out);
+                out.push(b'Z');
+            }
+            Self::Bool(flag) => out.extend_from_slice(if *flag { b"true" } else { b"false" }),
             Self::Int(number) => java::write_integer(out, *number),
             Self::Float32(number) => java::write_float(out, *number),
             Self::Float64(number) => java::write_float(out, *number),

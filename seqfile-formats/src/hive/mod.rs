@@ -6,7 +6,7 @@ pub(crate) mod writables;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use seqfile_core::model::{Field, Fields, Timestamp, Type};
+use seqfile_core::model::{Field, Fields, Timestamp, Type, Value};
 use seqfile_core::{Error, Result};
 
 pub(crate) use binary::HiveBinary;
@@ -49,8 +49,12 @@ fn data_type(name: &TypeName<'_>) -> Result<Type> {
 
 /// Appends a timestamp as Hive prints it: with a space, and without zeros at the end of its fraction.
 fn write_timestamp(out: &mut Vec<u8>, moment: Timestamp) {
-    let text = format!("{} {}", moment.date(), moment.time());
-    out.extend_from_slice(if text.contains('.') { text.trim_end_matches('0') } else { &text }.as_bytes());
+    Value::Date(moment.date()).write_plain(out);
+    out.push(b' ');
+    Value::Time(moment.time()).write_plain(out);
+    if moment.time().nanos() % 1_000_000_000 != 0 {
+        while out.pop_if(|digit| *digit == b'0').is_some() {}
+    }
 }
 
 /// A way in which a row can differ from its SPEC without being refused.
