@@ -14,6 +14,12 @@ pub trait Cursor: Send {
 
     /// The key and the value that it stands on.
     fn record(&self) -> (&[u8], &[u8]);
+
+    /// Moves on, and gives the rank of the key, or `None` at the end.
+    #[inline]
+    fn advance_to_rank(&mut self, order: &Order) -> Result<Option<Rank>> {
+        Ok(self.advance()?.then(|| order.rank(self.record().0)))
+    }
 }
 
 impl Cursor for Box<dyn Cursor> {
@@ -23,6 +29,10 @@ impl Cursor for Box<dyn Cursor> {
 
     fn record(&self) -> (&[u8], &[u8]) {
         (**self).record()
+    }
+
+    fn advance_to_rank(&mut self, order: &Order) -> Result<Option<Rank>> {
+        (**self).advance_to_rank(order)
     }
 }
 
@@ -86,6 +96,11 @@ impl Cursor for Sorted {
     #[inline]
     fn record(&self) -> (&[u8], &[u8]) {
         self.records.current().map_or((&[], &[]), |record| (record.key(), record.value()))
+    }
+
+    #[inline]
+    fn advance_to_rank(&mut self, _: &Order) -> Result<Option<Rank>> {
+        Ok(self.advance()?.then_some(self.last_rank))
     }
 }
 

@@ -29,8 +29,7 @@ impl<C: Cursor> Merge<C> {
 
     #[inline(always)]
     fn step(&mut self, index: usize) -> Result<()> {
-        let cursor = &mut self.cursors[index];
-        self.ranks[index] = cursor.advance()?.then(|| self.order.rank(cursor.record().0));
+        self.ranks[index] = self.cursors[index].advance_to_rank(&self.order)?;
         Ok(())
     }
 

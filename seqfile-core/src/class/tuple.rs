@@ -118,6 +118,9 @@ impl Serialization for TupleClass {
     fn read_text(&self, input: &mut DataInput<'_>, out: &mut Vec<u8>) -> Result<()> {
         write_slots(&self.slots, out, |class, out| {
             match Self::read_slot(input)? {
+                Some(bytes) if class.is_known() && bytes.is_ascii() => {
+                    class.write_unchecked_text(bytes, out)?
+                }
                 Some(bytes) if class.is_known() => class.write_text(bytes, out)?,
                 Some(bytes) => write_hex(out, bytes),
                 None => {}

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::LowerExp;
 
-#[inline]
+#[inline(always)]
 pub(crate) fn write_integer(out: &mut Vec<u8>, number: i64) {
     let Ok(number @ ..100_000_000) = u64::try_from(number) else {
         return out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());

@@ -177,7 +177,12 @@ impl SeqSource {
                     }
                     start += MARKER_SIZE;
                 }
-                Some(nom::Err::Incomplete(_)) if start > 0 => break,
+                // Handing a part of a record back copies it twice, so a large one is completed instead.
+                Some(nom::Err::Incomplete(_))
+                    if start > 0 && batch.filled().len() - start < FIRST_READ_SIZE =>
+                {
+                    break;
+                }
                 Some(failure) => {
                     self.read_more(batch, start, failure, 0).map_err(|error| error.at_offset(here))?
                 }

@@ -15,6 +15,8 @@ pub struct Product {
     order: Order,
     sides: Vec<Side>,
     is_started: bool,
+    /// Whether some source has more than one value for the current key.
+    has_repeats: bool,
     key: Vec<u8>,
     value: Vec<u8>,
 }
@@ -32,7 +34,7 @@ struct Side {
 impl Side {
     #[inline]
     fn step(&mut self, order: &Order) -> Result<()> {
-        self.rank = self.cursor.advance()?.then(|| order.rank(self.cursor.record().0));
+        self.rank = self.cursor.advance_to_rank(order)?;
         Ok(())
     }
 
@@ -41,10 +43,13 @@ impl Side {
         self.rank.is_some_and(|own| compare(order, (own, rank), || (self.cursor.record().0, key)).is_eq())
     }
 
-    /// Moves past the key that it stands on, and keeps the values if it is present.
-    fn take_group(&mut self, order: &Order, rank: Rank, key: &[u8]) -> Result<()> {
+    /// Moves past the key that it stands on, and keeps the values if it is present. Gives their number.
+    #[inline]
+    fn take_group(&mut self, order: &Order, rank: Rank, key: &[u8]) -> Result<u64> {
         self.group.clear()?;
-        while self.stands_on(order, rank, key) {
+        let mut count = 0;
+        loop {
+            count += 1;
             if self.is_present {
                 self.group.push(&[], self.cursor.record().1);
             }
@@ -52,11 +57,13 @@ impl Side {
                 self.group.spill(&self.scratch)?;
             }
             self.step(order)?;
+            if !self.stands_on(order, rank, key) {
+                return if self.is_present { self.restart_group().map(|()| count) } else { Ok(0) };
+            }
         }
-        self.restart_group()
     }
 
-    #[inline]
+    #[inline(always)]
     fn restart_group(&mut self) -> Result<()> {
         self.group.rewind()?;
         self.group.advance().map(drop)
@@ -73,7 +80,15 @@ impl Product {
             scratch: scratch.fresh(),
         };
         let sides = cursors.into_iter().map(side).collect();
-        Self { operation, order, sides, is_started: false, key: Vec::new(), value: Vec::new() }
+        Self {
+            operation,
+            order,
+            sides,
+            is_started: false,
+            has_repeats: false,
+            key: Vec::new(),
+            value: Vec::new(),
+        }
     }
 
     /// Moves to the next combination of this key's values, with the last source changing fastest.
@@ -101,10 +116,14 @@ impl Product {
             let is_match = self.operation != Operation::Inner
                 || self.sides.iter().all(|side| side.stands_on(order, rank, key));
             let mut wants_more = is_match;
+            self.has_repeats = false;
             for side in self.sides.iter_mut().rev() {
-                side.is_present = wants_more && side.stands_on(order, rank, key);
-                wants_more &= !(side.is_present && self.operation == Operation::Override);
-                side.take_group(order, rank, key)?;
+                let has_key = side.stands_on(order, rank, key);
+                side.is_present = wants_more && has_key;
+                wants_more &= !(has_key && self.operation == Operation::Override);
+                if has_key {
+                    self.has_repeats |= side.take_group(order, rank, key)? > 1;
+                }
             }
             if is_match {
                 return Ok(true);
@@ -118,7 +137,8 @@ impl Cursor for Product {
         if !std::mem::replace(&mut self.is_started, true) {
             self.sides.iter_mut().try_for_each(|side| side.step(&self.order))?;
         }
-        if !self.next_combination()? && !self.next_key()? {
+        let has_combination = self.has_repeats && self.next_combination()?;
+        if !has_combination && !self.next_key()? {
             return Ok(false);
         }
 
