@@ -7,6 +7,7 @@ mod input;
 mod local;
 mod location;
 mod output;
+mod replace;
 
 use std::ffi::{OsStr, OsString};
 use std::io::Write;

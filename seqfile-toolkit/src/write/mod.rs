@@ -2,6 +2,7 @@
 
 mod parts;
 mod plan;
+mod rules;
 
 use std::path::Path;
 use std::sync::Arc;

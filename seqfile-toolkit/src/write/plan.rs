@@ -11,15 +11,14 @@ use seqfile_core::{Codec, Compression, Error, ErrorKind, Result, Schema, Writer}
 use seqfile_formats::archive::ArchiveWriter;
 use seqfile_formats::columns::Columns;
 use seqfile_formats::csv::CsvWriter;
-use seqfile_formats::print::{Printer, Sides, Style};
+use seqfile_formats::print::{Printer, Style};
 
 use super::parts::piece_size;
+use super::rules::check_options;
 use crate::Format::{self, *};
 use crate::WriteOptions;
 use crate::format::codec_ending;
-use crate::options::{check_rules, csv_separator};
-
-const MAX_PARTS: usize = 100_000;
+use crate::options::csv_separator;
 
 /// The options, checked, with the format and the codec that they and the path come to.
 #[derive(Clone)]
@@ -218,45 +217,4 @@ fn has_table_row(tuple: &Type) -> bool {
 
 fn at_level(codec: Codec, level: Option<i32>) -> Result<Codec> {
     level.map_or(Ok(codec.clone()), |level| codec.with_level(level))
-}
-
-fn check_options(options: &WriteOptions, format: Format, is_folder: bool) -> Result<()> {
-    let (has_parts, is_rolled) = (options.parts.is_some(), options.max_file_size.is_some());
-    let conflicts = [
-        (has_parts && is_rolled, "--parts and --max-file-size cannot go together"),
-        (
-            options.append && (is_folder || options.force),
-            "--append adds to one file, and cannot go with --force or a folder of output",
-        ),
-        (
-            options.parts.is_some_and(|count| !(1..=MAX_PARTS).contains(&count)),
-            "--parts must be from 1 to 100000",
-        ),
-        (options.max_file_size == Some(0), "--max-file-size must be above 0"),
-    ];
-    if let Some((_, conflict)) = conflicts.iter().find(|(is_met, _)| *is_met) {
-        return Err(Error::usage(conflict));
-    }
-
-    let compressed = [Seq, MapFile, Parquet, Text, Kv, Hex, Jsonl, Csv, Tar];
-    let rules: [(_, _, &[Format]); 13] = [
-        ("--compression", options.compression.is_some(), &[Seq, MapFile, Parquet]),
-        ("--codec", options.codec.is_some(), &compressed),
-        ("--level", options.level.is_some(), &compressed),
-        ("--block-size", options.block_size.is_some(), &[Seq, MapFile]),
-        ("--meta", !options.metadata.is_empty(), &[Seq, MapFile]),
-        ("--sync", options.sync.is_some(), &[Seq, MapFile]),
-        ("--append", options.append, &[Seq]),
-        ("--max-file-size", is_rolled, &[Seq, MapFile, Parquet, Text, Kv, Hex, Jsonl, Csv, Tar, Zip]),
-        ("a separator", options.separator.is_some(), &[Kv, Csv, Printed, Raw]),
-        (
-            "--keys or --values",
-            options.sides != Sides::Both,
-            &[Text, Kv, Hex, Jsonl, Csv, Parquet, Printed, Raw],
-        ),
-        ("--output-null", options.null.is_some(), &[Csv]),
-        ("--spreadsheet", options.spreadsheet, &[Csv]),
-        ("--nanoseconds", options.nanoseconds, &[Parquet]),
-    ];
-    check_rules(&rules, &[format], "output")
 }

@@ -1,157 +1,28 @@
 //! Writing a SequenceFile, with markers and blocks where Hadoop 3 puts them.
 
-use std::io::Write;
+mod body;
+mod builder;
+
 use std::sync::Arc;
 
 use byteorder::{BigEndian, ByteOrder};
 
+pub use builder::WriterBuilder;
+
 use super::block::PlainBlock;
-use super::frame::{ESCAPE, LENGTHS_SIZE, Sync};
-use super::{Compression, Header, Layout, ReaderBuilder, SYNC_INTERVAL};
-use crate::class::{Registry, Writable};
+use super::frame::LENGTHS_SIZE;
+use super::{Compression, Layout};
+use crate::class::Writable;
 use crate::codec::Codec;
 use crate::limits::{self, FORMAT_MAX_SIZE};
 use crate::model::Value;
-use crate::storage::{Destination, Output};
-use crate::stream::{BATCH_SIZE, Batch, Need, Ordered, Pipeline, Schema, Sink, Stage};
+use crate::storage::Destination;
+use crate::stream::{BATCH_SIZE, Batch, Ordered, Schema, Sink, Stage};
 use crate::{Error, ErrorKind, Result};
+use body::Body;
 
-const DEFAULT_BLOCK_SIZE: usize = 1_000_000;
 /// Hadoop never ends a block of NullWritable pairs; we do, at a size that can be read back.
 const MAX_BLOCK_RECORDS: usize = 1 << 24;
-
-/// The options for writing a SequenceFile.
-#[derive(Clone)]
-pub struct WriterBuilder {
-    schema: Schema,
-    compression: Option<Compression>,
-    block_size: usize,
-    sync: Option<Sync>,
-    sync_interval: u64,
-}
-
-impl WriterBuilder {
-    /// The compression, in place of the schema's or else of blocks with zlib.
-    pub fn compression(self, compression: Compression) -> Self {
-        Self { compression: Some(compression), ..self }
-    }
-
-    /// How many plain bytes fill a block: 1,000,000 by default, as in Hadoop.
-    pub fn block_size(self, block_size: usize) -> Self {
-        Self { block_size, ..self }
-    }
-
-    /// Adds a pair to the schema's metadata.
-    pub fn metadata(self, key: &str, value: &str) -> Self {
-        let mut metadata = self.schema.metadata().clone();
-        metadata.insert(key, value);
-        Self { schema: self.schema.with_metadata(metadata), ..self }
-    }
-
-    /// Fixed bytes for the sync marker instead of random ones, which makes the file reproducible.
-    pub fn sync_marker(self, sync: [u8; 16]) -> Self {
-        Self { sync: Some(sync), ..self }
-    }
-
-    /// How many bytes go between sync markers, unless there are blocks: 100 KiB by default, as in Hadoop.
-    pub fn sync_interval(self, sync_interval: u64) -> Self {
-        Self { sync_interval, ..self }
-    }
-
-    /// Starts a new file, which appears when the writer is finished.
-    pub fn create(&self, destination: impl Into<Destination>) -> Result<Writer> {
-        let compression =
-            self.compression.as_ref().or(self.schema.compression()).cloned().unwrap_or_default();
-        let sync = self.sync.unwrap_or_else(|| fastrand::u128(..).to_be_bytes());
-        let header = Header::new(&self.schema, &compression, sync);
-
-        let mut writer = self.writer(destination.into().file()?, compression, sync);
-        writer.body.buffer = header.to_bytes();
-        Ok(writer)
-    }
-
-    /// Continues a file as Hadoop appends, keeping its header, and its `.crc` sidecar if it has one.
-    ///
-    /// The file must be whole, and of these classes. A compression that was set must be the file's too.
-    /// A writer that is dropped unfinished takes its records back.
-    pub fn append(&self, destination: impl Into<Destination>) -> Result<Writer> {
-        let (location, crc) = destination.into().into_existing()?;
-        let registry = self
-            .compression
-            .iter()
-            .filter_map(Compression::codec)
-            .cloned()
-            .fold(Registry::new(), Registry::with_codec);
-        let options =
-            ReaderBuilder::default().registry(registry).max_record_size(FORMAT_MAX_SIZE).refuse_quirks(true);
-
-        let mut old = Pipeline::new(options.source(location.open()?)?).with_need(Need::Count);
-        let header = old.source().header().clone();
-        let (_, compression) = header.resolve(&options.registry)?;
-        self.check_appendable(&header).map_err(|error| error.in_file(&location))?;
-        while old.next_batch().map_err(|error| error.context("cannot append"))?.is_some() {}
-
-        let output = Output::append(&location, crc)?;
-        if output.position() != old.source().position() {
-            return Err(
-                Error::new(ErrorKind::Io, "cannot append: something else is writing to it").in_file(location)
-            );
-        }
-        let mut writer = self.writer(output, compression, header.sync.unwrap_or_default());
-        // Hadoop would write the marker at once. With no record after it, a second append would make two in a row.
-        writer.body.marker_due =
-            if old.source().follows_marker() { writer.body.position() + self.sync_interval } else { 0 };
-        writer.body.last_marker_end = old.source().follows_marker().then(|| writer.body.position());
-        Ok(writer)
-    }
-
-    /// The same options for other records.
-    pub(super) fn for_schema(&self, schema: Schema) -> Self {
-        Self { schema, ..self.clone() }
-    }
-
-    fn check_appendable(&self, header: &Header) -> Result<()> {
-        let ours = Header::new(&self.schema, &self.compression.clone().unwrap_or_default(), Sync::default());
-        let compression =
-            |header: &Header| format!("{} {}", header.layout(), header.codec_class().unwrap_or_default());
-        let mut musts = vec![
-            ("version", header.version().to_string(), ours.version().to_string()),
-            ("key class", header.key_class().into(), ours.key_class().into()),
-            ("value class", header.value_class().into(), ours.value_class().into()),
-            (
-                "SPEC",
-                format!("[{}]", header.metadata().own_notes()),
-                format!("[{}]", ours.metadata().own_notes()),
-            ),
-        ];
-        musts.extend(
-            self.compression.is_some().then(|| ("compression", compression(header), compression(&ours))),
-        );
-
-        match musts.iter().find(|(_, theirs, ours)| theirs != ours) {
-            Some((what, theirs, ours)) => {
-                let cause = format!("cannot append: its {what} is {}, not {}", theirs.trim(), ours.trim());
-                Err(Error::new(ErrorKind::Mismatch, cause))
-            }
-            None => Ok(()),
-        }
-    }
-
-    fn writer(&self, output: Output, compression: Compression, sync: Sync) -> Writer {
-        let (interval, marker_due) = (self.sync_interval, self.sync_interval);
-        Writer {
-            schema: Arc::new(self.schema.clone()),
-            body: Body { output, buffer: Vec::new(), sync, interval, marker_due, last_marker_end: None },
-            chunk_size: if compression.layout() == Layout::Block { self.block_size } else { BATCH_SIZE },
-            compression,
-            chunk: Chunk::default(),
-            compressing: Ordered::new(),
-            scratch: Vec::new(),
-            changes_layout: self.schema.key().stored_class().or(self.schema.value().stored_class()).is_some(),
-            has_failed: false,
-        }
-    }
-}
 
 /// Writes a SequenceFile, compressing on all cores. Nothing appears until [`finish`](Self::finish).
 ///
@@ -196,13 +67,7 @@ impl Writer {
 
     /// The options for a file with this schema, to be changed.
     pub fn builder(schema: Schema) -> WriterBuilder {
-        WriterBuilder {
-            schema,
-            compression: None,
-            block_size: DEFAULT_BLOCK_SIZE,
-            sync: None,
-            sync_interval: SYNC_INTERVAL,
-        }
+        WriterBuilder::new(schema)
     }
 
     /// The classes of the keys and values.
@@ -398,52 +263,6 @@ impl Sink for Writer {
     }
 }
 
-/// The file's bytes in order, and the state that decides where markers go.
-struct Body {
-    output: Output,
-    buffer: Vec<u8>,
-    sync: Sync,
-    interval: u64,
-    marker_due: u64,
-    last_marker_end: Option<u64>,
-}
-
-impl Body {
-    #[inline]
-    fn position(&self) -> u64 {
-        self.output.position() + self.buffer.len() as u64
-    }
-
-    #[inline]
-    fn put_marker_if_due(&mut self) {
-        if self.position() >= self.marker_due && Some(self.position()) != self.last_marker_end {
-            self.put_marker();
-        }
-    }
-
-    fn put_marker(&mut self) {
-        self.buffer.extend(ESCAPE);
-        self.buffer.extend(self.sync);
-        self.last_marker_end = Some(self.position());
-        self.marker_due = self.position().saturating_add(self.interval);
-    }
-
-    fn put(&mut self, bytes: &[u8]) -> Result<()> {
-        if bytes.len() < BATCH_SIZE / 4 {
-            self.buffer.extend_from_slice(bytes);
-            return Ok(());
-        }
-        self.flush()?;
-        Ok(self.output.write_all(bytes)?)
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        self.output.write_all(&self.buffer)?;
-        self.buffer.clear();
-        Ok(())
-    }
-}
-
 #[inline]
 fn put_record(out: &mut Vec<u8>, key: &[u8], value: &[u8]) {
     let mut lengths = [0; LENGTHS_SIZE];
@@ -469,4 +288,4 @@ fn pack_records(plain: &PlainBlock, codec: &Codec, stored: &mut Vec<u8>) -> Resu
     })
 }
 
-crate::debug_by_name!(WriterBuilder, Writer);
+crate::debug_by_name!(Writer);
