@@ -10,6 +10,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use seqfile_toolkit::connectors::remote::{Credentials, is_url};
+use seqfile_toolkit::formats::spec::{Spec, SpecOptions};
 use seqfile_toolkit::{Error, Filter, ReadOptions, Remote, Split, WriteOptions};
 
 use crate::error::Outcome;
@@ -84,6 +85,22 @@ impl<'py> Options<'py> {
             .crc(self.flag("crc")?)
             .separator(self.bytes("separator")?)
             .remote(self.remote(&[path])?))
+    }
+
+    /// The layouts in which keys and values are to be written.
+    pub fn specs(&self) -> Outcome<[Option<Spec>; 2]> {
+        let (field, item) = (self.byte("field_delimiter")?, self.byte("collection_delimiter")?);
+        let (map_key, escape, null) =
+            (self.byte("map_key_delimiter")?, self.byte("escape")?, self.bytes("null")?);
+        let needs_hive = field.or(item).or(map_key).or(escape).is_some() || null.is_some();
+
+        let hive = SpecOptions::default().delimiters(field, item, map_key).escape(escape).null(null);
+        let parse = |text: Option<String>| text.map(|text| Spec::parse(&text, &hive)).transpose();
+        let specs = [parse(self.text("key_as")?)?, parse(self.text("value_as")?)?];
+        if needs_hive && !specs.iter().flatten().any(|spec| spec.kind() == "hive") {
+            return Err(Error::usage("Hive's delimiters need a SPEC such as value_as='hive(…)'").into());
+        }
+        Ok(specs)
     }
 
     pub fn remote(&self, paths: &[impl AsRef<Path>]) -> Outcome<Remote> {

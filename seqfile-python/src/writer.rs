@@ -7,7 +7,7 @@ use pyo3::exceptions::PyRuntimeWarning;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use seqfile_toolkit::formats::registry;
-use seqfile_toolkit::formats::spec::{Spec, SpecOptions};
+use seqfile_toolkit::formats::spec::Spec;
 use seqfile_toolkit::model::Type;
 use seqfile_toolkit::stream::{Batch, Origin, Sink};
 use seqfile_toolkit::{Class, Error, Result, Schema};
@@ -44,9 +44,8 @@ pub fn create(
     value_class: &str,
     options: &Bound<'_, PyDict>,
 ) -> Outcome<Writer> {
-    let (writing, key_as, value_as) = Options::parse(options, |options| {
-        Ok((options.writing(&path)?, options.text("key_as")?, options.text("value_as")?))
-    })?;
+    let (writing, [key_as, value_as]) =
+        Options::parse(options, |options| Ok((options.writing(&path)?, options.specs()?)))?;
     let schema = Arc::new(Schema::new(class(key_class, key_as)?, class(value_class, value_as)?));
     let sink = run(options.py(), || writing.create(&path, &schema))?;
 
@@ -56,10 +55,10 @@ pub fn create(
     Ok(Writer { open: Mutex::new(Some(open)), has_failed: false, schema, types })
 }
 
-fn class(name: &str, spec: Option<String>) -> Result<Class> {
+fn class(name: &str, spec: Option<Spec>) -> Result<Class> {
     let class = registry().class(name);
     match spec {
-        Some(spec) => Spec::parse(&spec, &SpecOptions::default())?.apply(&class),
+        Some(spec) => spec.apply(&class),
         None if class.is_known() => Ok(class),
         None => Err(Error::usage(format!("the class '{name}' is not known"))
             .hint("use one such as Text or LongWritable, or give its fields in key_as or value_as")),

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -19,3 +20,12 @@ def numbers(tmp_path_factory):
         for key, value in records:
             writer.write(key, value)
     return path, records
+
+
+@pytest.fixture
+def manual(testdata, tmp_path, monkeypatch):
+    """The Python examples under a heading of the manual, to be run in a folder of their own."""
+    (tmp_path / "testdata").symlink_to(testdata)
+    monkeypatch.chdir(tmp_path)
+    text = (testdata.parent / "docs/python.md").read_text()
+    return lambda heading: re.search(rf"# {heading}\n.*?```python\n(.*?)```", text, re.DOTALL)[1]

@@ -72,3 +72,10 @@ def test_a_failing_stream_leaves_no_file(tmp_path):
     with pytest.raises(seqtool.Error, match="the producer broke"):
         seqtool.write_arrow(pa.RecordBatchReader.from_batches(batch.schema, batches()), tmp_path / "out.seq")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_examples_of_the_manual(manual, capsys):
+    exec("".join(map(manual, ["Reading", "Arrow", "Writing"])), {})
+
+    assert "elderberry 5" in capsys.readouterr().out
+    assert list(seqtool.open("people.seq"))[1] == (2, {"id": 2, "name": None})

@@ -106,6 +106,20 @@ def test_a_partitioned_hive_table_with_a_filter_and_back(spark, testdata, tmp_pa
     assert rows(load(spark, tmp_path / "copy")) == expected
 
 
+def test_the_manuals_warehouse_becomes_parquet(spark, manual, tmp_path):
+    spec = "hive(id int, total decimal(9,2))"
+    for folder in ("specs", "warehouse/orders/dt=2020-01-01"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "specs/orders.spec").write_text(spec)
+    with seqtool.create(
+        "warehouse/orders/dt=2020-01-01/000000_0", "BytesWritable", "Text", value_as=spec
+    ) as out:
+        out.write(b"", {"id": 1, "total": Decimal("9.50")})
+
+    exec(manual("A whole warehouse to Parquet").replace("hdfs://namenode", str(tmp_path)), {"spark": spark})
+    assert rows(spark.read.parquet(f"{tmp_path}/parquet/orders/dt=2020-01-01")) == [(1, Decimal("9.50"))]
+
+
 def breaking(spark, attempts):
     """Numbers whose second partition fails midway, in so many attempts, after its writer has taken rows."""
 

@@ -46,6 +46,16 @@ def test_rows_are_written_from_dicts(tmp_path):
     assert list(seqtool.open(tmp_path / "rows.seq", value_as=spec)) == [(0, row | {"note": None})]
 
 
+def test_hives_delimiters_can_be_chosen(tmp_path):
+    layout = {"value_as": "hive(a int, b string)", "field_delimiter": ",", "escape": "\\"}
+    with seqtool.create(tmp_path / "rows.seq", "BytesWritable", "Text", **layout) as writer:
+        writer.write(b"", {"a": 1, "b": "x,y"})
+
+    assert list(seqtool.open(tmp_path / "rows.seq")) == [(b"", "1,x\\,y")]
+    with pytest.raises(seqtool.UsageError, match="need a SPEC"):
+        seqtool.create(tmp_path / "plain.seq", "Text", "Text", escape="\\")
+
+
 def test_a_value_that_does_not_fit_is_refused_and_leaves_the_writer_sound(tmp_path):
     with seqtool.create(tmp_path / "out.seq", "Text", "IntWritable") as writer:
         for misfit in (2**31, 2**64, "1", None, 0.5):

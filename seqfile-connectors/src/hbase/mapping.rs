@@ -63,6 +63,12 @@ impl Mapping {
                 .hint("say where they go with --family or --column"));
         }
 
+        if let Some((name, _)) = schema.partition().first() {
+            log::warn!(
+                "partition folders, such as {name}=…, make no cells; to keep them, convert to Parquet first"
+            );
+        }
+
         let fields = match schema.value().data_type() {
             Type::Row(fields) => fields.to_vec(),
             other => vec![Field::new("value", other)],

@@ -13,13 +13,7 @@ class RemoteOptions(TypedDict, total=False):
     remote_timeout: int
 
 
-class LookupOptions(RemoteOptions, total=False):
-    recursive: bool
-    ignore_crc: bool
-    max_record_size: int
-    max_header_size: int
-    nanoseconds: bool
-
+class SpecOptions(TypedDict, total=False):
     key_as: str
     value_as: str
     field_delimiter: str | bytes
@@ -27,6 +21,14 @@ class LookupOptions(RemoteOptions, total=False):
     map_key_delimiter: str | bytes
     escape: str | bytes
     null: str | bytes
+
+
+class LookupOptions(RemoteOptions, SpecOptions, total=False):
+    recursive: bool
+    ignore_crc: bool
+    max_record_size: int
+    max_header_size: int
+    nanoseconds: bool
     strict: bool
     timezone: str
 
@@ -71,9 +73,8 @@ class OutputOptions(RemoteOptions, total=False):
     crc: bool
 
 
-class CreateOptions(OutputOptions, total=False):
-    key_as: str
-    value_as: str
+class CreateOptions(OutputOptions, SpecOptions):
+    pass
 
 
 class TableOptions(OutputOptions, total=False):
