@@ -106,6 +106,12 @@ def test_a_partitioned_hive_table_with_a_filter_and_back(spark, testdata, tmp_pa
     assert rows(load(spark, tmp_path / "copy")) == expected
 
 
+def test_nanoseconds_arrive_as_strings(spark, testdata):
+    frame = load(spark, testdata / "sqoop.seq", value_as=f"@{testdata}/sqoop.spec", nanoseconds=True)
+
+    assert frame.select("opens", "placed").first() == ("12:34:56.000000000", "2020-02-29 12:34:56.123456789")
+
+
 def test_the_manuals_warehouse_becomes_parquet(spark, manual, tmp_path):
     spec = "hive(id int, total decimal(9,2))"
     for folder in ("specs", "warehouse/orders/dt=2020-01-01"):

@@ -13,7 +13,7 @@ _METADATA = "metadata."
 
 def read_options(given: Mapping[str, str]) -> dict[str, Any]:
     types = get_type_hints(ReadOptions) | {"split_size": int}
-    options = _convert(given, types, unfit={"split", "nanoseconds"})
+    options = _convert(given, types, unfit={"split"})
 
     # The file of a SPEC need only be on the driver.
     for name in ("key_as", "value_as"):

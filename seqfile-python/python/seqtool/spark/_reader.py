@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql.datasource import DataSourceReader, InputPartition
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
-from pyspark.sql.types import StructType
+from pyspark.sql.types import ArrayType, MapType, StringType, StructField, StructType
 
 from .. import DataError, Split, UsageError, read_arrow, splits
 from ._task import enter_task
@@ -22,12 +22,16 @@ class SplitReader(DataSourceReader):
         self._paths = paths
         self._split_size = options.pop("split_size", DEFAULT_SPLIT_SIZE)
         self._options = options
-        self.columns = pa.schema(read_arrow(paths, **options))
-        self._selected = self.columns
+        self._columns = pa.schema(read_arrow(paths, **options))
+        self._selected = self._columns
+
+    def schema(self) -> StructType:
+        schema = from_arrow_schema(self._columns)
+        return _with_times_as_strings(schema) if self._options.get("nanoseconds") else schema
 
     def select(self, schema: StructType) -> None:
         """Narrows the result to `schema`. The user's own may leave columns out, but not change any."""
-        found = {field.name: field.dataType.simpleString() for field in from_arrow_schema(self.columns)}
+        found = {field.name: field.dataType.simpleString() for field in self.schema()}
         for field in schema:
             if found.get(field.name) != field.dataType.simpleString():
                 raise UsageError(f"there is no column {field.simpleString()}, only {found}; use value_as")
@@ -41,11 +45,25 @@ class SplitReader(DataSourceReader):
         enter_task()
         for path, start, length in partition.value:
             stream = read_arrow(path, split=(start, length), **self._options)
-            if pa.schema(stream) != self.columns:
+            if pa.schema(stream) != self._columns:
                 raise DataError(f"{path}: its columns are not those of the first file: {stream}")
 
             for batch in pa.RecordBatchReader.from_stream(stream):
                 yield batch.select(self._selected.names).cast(self._selected)
+
+
+def _with_times_as_strings(kind: Any) -> Any:
+    """Spark's own times end at microseconds."""
+    match kind:
+        case StructType():
+            return StructType(
+                [StructField(field.name, _with_times_as_strings(field.dataType)) for field in kind]
+            )
+        case ArrayType():
+            return ArrayType(_with_times_as_strings(kind.elementType))
+        case MapType():
+            return MapType(_with_times_as_strings(kind.keyType), _with_times_as_strings(kind.valueType))
+    return StringType() if kind.typeName().startswith("time") else kind
 
 
 def _pack(planned: Iterable[Split], size: int) -> Iterator[list[Split]]:

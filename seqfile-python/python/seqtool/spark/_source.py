@@ -5,7 +5,6 @@ import os
 import re
 
 from pyspark.sql.datasource import DataSource, DataSourceArrowWriter, DataSourceReader
-from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
 from .. import UsageError
@@ -20,7 +19,7 @@ class SequenceFileSource(DataSource):
         return "seqfile"
 
     def schema(self) -> StructType:
-        return from_arrow_schema(self._reader().columns)
+        return self._reader().schema()
 
     def reader(self, schema: StructType) -> DataSourceReader:
         reader = self._reader()
