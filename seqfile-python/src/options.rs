@@ -10,7 +10,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 use seqfile_toolkit::connectors::remote::{Credentials, is_url};
-use seqfile_toolkit::formats::spec::{Spec, SpecOptions};
+use seqfile_toolkit::formats::spec::{Spec, SpecKind, SpecOptions};
 use seqfile_toolkit::{Error, Filter, ReadOptions, Remote, Split, WriteOptions};
 
 use crate::error::Outcome;
@@ -47,6 +47,7 @@ impl<'py> Options<'py> {
             .key(self.text("key")?)
             .skip_lines(self.get::<u64>("skip_lines")?)
             .no_header(self.flag("no_header")?)
+            .keep_empty_rows(self.flag("keep_empty_rows")?)
             .null(self.bytes("null")?)
             .field_delimiter(self.byte("field_delimiter")?)
             .collection_delimiter(self.byte("collection_delimiter")?)
@@ -97,7 +98,7 @@ impl<'py> Options<'py> {
         let hive = SpecOptions::default().delimiters(field, item, map_key).escape(escape).null(null);
         let parse = |text: Option<String>| text.map(|text| Spec::parse(&text, &hive)).transpose();
         let specs = [parse(self.text("key_as")?)?, parse(self.text("value_as")?)?];
-        if needs_hive && !specs.iter().flatten().any(|spec| spec.kind() == "hive") {
+        if needs_hive && !specs.iter().flatten().any(|spec| spec.kind() == SpecKind::Hive) {
             return Err(Error::usage("Hive's delimiters need a SPEC such as value_as='hive(…)'").into());
         }
         Ok(specs)
