@@ -65,8 +65,8 @@ def race(hbase: HBase, java: Jvm, scratch: Path, rows: int) -> list[list[str]]:
 
 def check_same_records(original: Path, copy: Path, client: str) -> None:
     for file in (original, copy):
-        seqtool("cat", file, "--format=hex", stdout=file.with_suffix(".hex"))
-    if not filecmp.cmp(original.with_suffix(".hex"), copy.with_suffix(".hex"), shallow=False):
+        seqtool("cat", file, "--format=jsonl", stdout=file.with_suffix(".jsonl"))
+    if not filecmp.cmp(original.with_suffix(".jsonl"), copy.with_suffix(".jsonl"), shallow=False):
         raise ChildProcessError(f"the rows changed on their way through {client}")
 
 
