@@ -95,7 +95,8 @@ impl<'py> Options<'py> {
             (self.byte("map_key_delimiter")?, self.byte("escape")?, self.bytes("null")?);
         let needs_hive = field.or(item).or(map_key).or(escape).is_some() || null.is_some();
 
-        let hive = SpecOptions::default().delimiters(field, item, map_key).escape(escape).null(null);
+        let hive = SpecOptions::default().field_delimiter(field).collection_delimiter(item);
+        let hive = hive.map_key_delimiter(map_key).escape(escape).null(null);
         let parse = |text: Option<String>| text.map(|text| Spec::parse(&text, &hive)).transpose();
         let specs = [parse(self.text("key_as")?)?, parse(self.text("value_as")?)?];
         if needs_hive && !specs.iter().flatten().any(|spec| spec.kind() == SpecKind::Hive) {

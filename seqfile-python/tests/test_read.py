@@ -197,6 +197,8 @@ def test_other_threads_run_and_ctrl_c_stops_an_endless_read(tmp_path, consume):
         try:
             consume(pipe)
         except pa.ArrowException:
-            time.sleep(60)  # Arrow's own error comes first, and cannot swallow the interrupt.
+            # Arrow's own error comes first, but catching it does not swallow the interrupt.
+            for _ in range(100):
+                time.sleep(0.01)
 
     assert stopped.wait(60)
