@@ -96,6 +96,7 @@ def test_a_mistake_is_refused_before_anything_is_written(hbase, export, table):
         [TESTDATA / "hive/text.seq", f"--value-as=@{TESTDATA}/hive/table.spec"],
     )
     assert "--create" in refusal(*export, words, "--family", "a")
+    assert "not a family's name" in refusal(*export, words, "--family", "a:q", "--create", status=2)
 
     hbase("CreateTable", table, "a")
     assert "no family 'z'" in refusal(*export, words, "--family", "z")

@@ -57,12 +57,13 @@ impl Table {
 
     /// Creates the table with one region, and one family that keeps `versions` of each cell.
     pub fn create(&self, client: &mut Client, family: &[u8], versions: u32) -> Result<()> {
-        let descriptor = [(1, self.admin_name()), (2, Item::List(vec![family_descriptor(family, versions)]))];
+        let descriptor =
+            [(1, self.admin_name()), (2, Item::List(vec![family_descriptor(family, versions)?]))];
         self.alter(client, "createTable", Item::of_fields([(1, Item::of_fields(descriptor))]))
     }
 
     pub fn add_family(&self, client: &mut Client, family: &[u8], versions: u32) -> Result<()> {
-        let arguments = Item::of_fields([(1, self.admin_name()), (2, family_descriptor(family, versions))]);
+        let arguments = Item::of_fields([(1, self.admin_name()), (2, family_descriptor(family, versions)?)]);
         self.alter(client, "addColumnFamily", arguments)
     }
 
@@ -98,8 +99,13 @@ impl Table {
     }
 }
 
-fn family_descriptor(name: &[u8], versions: u32) -> Item {
-    Item::of_fields([(1, Item::of_bytes(name)), (10, Item::of_count(versions))])
+fn family_descriptor(name: &[u8], versions: u32) -> Result<Item> {
+    let is_forbidden = |byte: &u8| byte.is_ascii_control() || br":/\".contains(byte);
+    if matches!(name, [] | [b'.', ..]) || name.iter().any(is_forbidden) {
+        let error = Error::usage(format!("'{}' is not a family's name", name.escape_ascii()));
+        return Err(error.hint(r"it must be printable, without :, / and \, and not start with a dot"));
+    }
+    Ok(Item::of_fields([(1, Item::of_bytes(name)), (10, Item::of_count(versions))]))
 }
 
 impl fmt::Display for Table {
