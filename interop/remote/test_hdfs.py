@@ -1,9 +1,12 @@
 """What is particular to HDFS. Every hdfs://cluster URL leads past a NameNode on standby."""
 
+import os
+import subprocess
+
 import pytest
 from cli import refusal, seqtool
 from jvm import Jvm
-from servers.process import LOOPBACK, free_port
+from servers.process import LOOPBACK, free_port, wait_until
 from stores import BLOCK_SIZE, cat_around
 
 
@@ -56,6 +59,22 @@ def test_a_read_outlasts_a_restart_of_the_datanode(hdfs, big, text):
     finished = cat_around(hdfs.put(big, "big.seq"), lambda: hdfs.server("restart-datanode"))
     assert finished.returncode == 0, finished.stderr
     assert finished.stdout == text.read_bytes()
+
+
+def test_a_write_outlasts_a_failover(hdfs, big, text):
+    content = big.read_bytes()
+    command = [os.environ["SEQTOOL"], "convert", "-", "-o", f"{hdfs.url}/out.seq"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        process.stdin.write(content[: len(content) // 2])
+        wait_until(hdfs.names, "the write to begin")
+        hdfs.server("activate", 0)
+        try:
+            process.communicate(content[len(content) // 2 :], timeout=120)
+        finally:
+            hdfs.server("activate", 1)
+
+    assert process.returncode == 0
+    assert seqtool("cat", f"{hdfs.url}/out.seq") == text.read_text()
 
 
 def test_a_refusal_names_the_user(hdfs, small, monkeypatch):

@@ -171,6 +171,7 @@ class Mariadb(Server):
         (self.folder / "init.sql").write_text(
             "CREATE DATABASE IF NOT EXISTS test CHARACTER SET utf8mb4;\n"
             f"GRANT ALL ON *.* TO {USER}@'{LOOPBACK}' IDENTIFIED BY '{PASSWORD}';\n"
+            f"GRANT ALL ON *.* TO {USER}@localhost IDENTIFIED BY '{PASSWORD}';\n"
         )
         self.start()
 

@@ -72,6 +72,12 @@ def test_tls_is_used_and_checked_as_asked(db, databases):
         assert "certificate" in refusal(*command(LOOPBACK, parameters))
 
 
+@only("mysql")
+def test_a_unix_socket_will_do(db):
+    url = f"{db.url.replace(f':{db.sql.port}', ':1')}?socket={db.sql.folder}/socket"
+    assert seqtool("import", "sql", url, *QUERY) == ANSWER
+
+
 @pytest.mark.parametrize("scheme", ["postgres", "mysql"])
 def test_an_absent_or_silent_server_is_given_up(scheme):
     assert "cannot connect" in refusal("import", "sql", f"{scheme}://me@{LOOPBACK}:{free_port()}/x", *QUERY)
