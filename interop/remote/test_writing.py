@@ -32,6 +32,14 @@ def test_folders_and_map_files(store, small):
     assert seqtool("get", f"{store.url}/map", "key000000") == seqtool("cat", small, "--limit", 1)
 
 
+def test_a_tree_of_many_files_is_whole_when_it_appears(store, small):
+    seqtool("cat", small, "--limit", 50, "-o", f"{store.url}/tree", "--to", "dir")
+    assert len(store.names()) == 50
+    assert seqtool("cat", f"{store.url}/tree", "--from", "dir", "--format", "raw") == seqtool(
+        "cat", small, "--limit", 50
+    )
+
+
 def test_parquet_goes_there_and_back(store, small):
     seqtool("convert", small, "-o", f"{store.url}/out.parquet")
     assert seqtool("cat", f"{store.url}/out.parquet", "-o", "-", "--to", "csv") == seqtool(

@@ -1,7 +1,9 @@
 //! Output that is written under a hidden name, and then renamed.
 
+use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::path::{Component, Path};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -12,10 +14,27 @@ use seqfile_core::{Error, Result};
 
 use super::failure::answer;
 use super::status;
-use crate::remote::runtime::wait;
+use crate::remote::runtime::{Task, wait};
 
 /// How long a failed or interrupted run tries to tidy up.
 const TIME_TO_TIDY: Duration = Duration::from_secs(10);
+
+/// Closing a file can take half a second, so this many of a folder's files close at once.
+const MOST_CLOSING: usize = 32;
+
+/// The files of a folder that are being closed, oldest first.
+#[derive(Clone, Default)]
+struct Closing(Arc<Mutex<VecDeque<Task<()>>>>);
+
+impl Closing {
+    /// Adds `file`, if any, and waits until at most `most` are left.
+    fn settle(&self, file: Option<Task<()>>, most: usize) -> Result<()> {
+        let mut tasks = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        tasks.extend(file);
+        let excess = tasks.len().saturating_sub(most);
+        tasks.drain(..excess).try_for_each(Task::wait)
+    }
+}
 
 /// A file or folder under its hidden name.
 pub(super) struct Staged {
@@ -23,6 +42,7 @@ pub(super) struct Staged {
     temporary: String,
     target: String,
     replace: bool,
+    closing: Closing,
     cleanup: Cleanup,
 }
 
@@ -41,7 +61,7 @@ impl Staged {
         };
 
         let ((), cleanup) = Cleanup::after(|| Ok(((), remove)))?;
-        Ok(Self { client: client.clone(), temporary, target, replace, cleanup })
+        Ok(Self { client: client.clone(), temporary, target, replace, closing: Closing::default(), cleanup })
     }
 
     pub fn folder(client: &Client, target: String, replace: bool) -> Result<Self> {
@@ -86,10 +106,11 @@ impl PendingFolder for Staged {
             full.push('/');
             full.push_str(name.as_os_str().to_str().ok_or_else(|| Error::value("the name is not UTF-8"))?);
         }
-        Ok(Box::new(NewFile { writer: self.start_file(&full)?, staged: None }))
+        Ok(Box::new(NewFile { writer: self.start_file(&full)?, owner: Owner::Folder(self.closing.clone()) }))
     }
 
     fn commit(&self) -> Result<()> {
+        self.closing.settle(None, 0)?;
         self.publish(true)
     }
 }
@@ -97,12 +118,17 @@ impl PendingFolder for Staged {
 /// A file with a hidden name of its own, or in a folder that has one.
 pub(super) struct NewFile {
     writer: FileWriter,
-    staged: Option<Staged>,
+    owner: Owner,
+}
+
+enum Owner {
+    Itself(Staged),
+    Folder(Closing),
 }
 
 impl NewFile {
     pub fn staged(staged: Staged) -> Result<Self> {
-        Ok(Self { writer: staged.start_file(&staged.temporary)?, staged: Some(staged) })
+        Ok(Self { writer: staged.start_file(&staged.temporary)?, owner: Owner::Itself(staged) })
     }
 }
 
@@ -117,8 +143,12 @@ impl Write for NewFile {
 }
 
 impl PendingFile for NewFile {
-    fn commit(mut self: Box<Self>) -> Result<()> {
-        wait(answer(self.writer.close()))?;
-        self.staged.as_ref().map_or(Ok(()), |staged| staged.publish(false))
+    fn commit(self: Box<Self>) -> Result<()> {
+        let Self { mut writer, owner } = *self;
+        let close = async move { answer(writer.close()).await };
+        match owner {
+            Owner::Itself(staged) => wait(close).and_then(|()| staged.publish(false)),
+            Owner::Folder(closing) => closing.settle(Some(Task::start(close)?), MOST_CLOSING),
+        }
     }
 }
