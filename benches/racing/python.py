@@ -20,6 +20,8 @@ from .workloads import Workloads, start_hadoop
 
 LOOPBACK = "127.0.0.1"
 
+Pairs = Iterable[tuple[str, str]]
+
 
 def timed(work: Callable[[], object], answer: object = None) -> float:
     """The best time of `work`, which must give `answer`, after one run to warm up."""
@@ -34,7 +36,14 @@ def timed(work: Callable[[], object], answer: object = None) -> float:
     return measure.best(once, budget=10, most=5).seconds
 
 
-def characters(records: Iterable[tuple[str, str]]) -> int:
+def last(records: Pairs) -> object:
+    record = None
+    for record in records:  # noqa: B007
+        pass
+    return record
+
+
+def characters(records: Pairs) -> int:
     return sum(len(key) + len(value) for key, value in records)
 
 
@@ -61,12 +70,12 @@ def race_arrow(logs: Path, name: str) -> list[str]:
     )
 
 
-def race_iteration(spark: SparkSession, logs: Path) -> list[str]:
-    answer = characters(seqtool.open(logs))
-    theirs = timed(
-        lambda: characters(spark.sparkContext.sequenceFile(str(logs)).toLocalIterator(True)), answer
-    )
-    return row("iterate", "`sc.sequenceFile`", theirs, timed(lambda: characters(seqtool.open(logs)), answer))
+def race_iteration(
+    spark: SparkSession, logs: Path, job: str, consume: Callable[[Pairs], object]
+) -> list[str]:
+    answer = consume(seqtool.open(logs))
+    theirs = timed(lambda: consume(spark.sparkContext.sequenceFile(str(logs)).toLocalIterator(True)), answer)
+    return row(job, "`sc.sequenceFile`", theirs, timed(lambda: consume(seqtool.open(logs)), answer))
 
 
 def race_parquet(spark: SparkSession, logs: Path, scratch: Path) -> list[str]:
@@ -108,7 +117,9 @@ def main() -> None:
 
     rows = [race_arrow(logs, "block snappy"), race_arrow(plain, "none")]
     with start_spark() as spark, measure.ram_disk() as scratch:
-        rows += [race_iteration(spark, logs), race_parquet(spark, logs, scratch)]
+        rows.append(race_iteration(spark, logs, "iterate, in an empty loop", last))
+        rows.append(race_iteration(spark, logs, "iterate, and add up lengths", characters))
+        rows.append(race_parquet(spark, logs, scratch))
     print_table("Python and Spark, all cores", ["job", "peer", "peer, s", "seqtool, s", "speed"], rows)
 
 

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyString};
+use seqfile_toolkit::model::Type;
 use seqfile_toolkit::stream::{Batch, Pipeline, Source};
-use seqfile_toolkit::{Error, Record, seq};
+use seqfile_toolkit::{Class, Error, Record, seq};
 
 use crate::engine::{refill, run};
 use crate::error::Outcome;
@@ -29,6 +30,8 @@ struct Cursor {
     pipeline: Pipeline,
     batch: Batch,
     next: usize,
+    /// Whether the batch's keys, and its values, are plain Text.
+    are_strings: [bool; 2],
 }
 
 /// Opens the first file.
@@ -39,7 +42,7 @@ pub fn open(paths: Vec<PathBuf>, options: &Bound<'_, PyDict>) -> Outcome<Reader>
     Ok(Reader {
         selection,
         is_sequence_file: pipeline.schema().compression().is_some(),
-        cursor: Some(Mutex::new(Cursor { pipeline, batch: Batch::new(), next: 0 })),
+        cursor: Some(Mutex::new(Cursor { pipeline, batch: Batch::new(), next: 0, are_strings: [false; 2] })),
     })
 }
 
@@ -72,7 +75,8 @@ impl Reader {
 
     fn __next__<'py>(&mut self, py: Python<'py>) -> Outcome<Option<Pair<'py>>> {
         let cursor = self.cursor.as_mut().ok_or_else(|| Error::usage("the reader is closed"))?;
-        let Cursor { pipeline, batch, next } = cursor.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let Cursor { pipeline, batch, next, are_strings } =
+            cursor.get_mut().unwrap_or_else(PoisonError::into_inner);
 
         while *next >= batch.len() {
             batch.truncate(0);
@@ -80,10 +84,12 @@ impl Reader {
             if !refill(py, pipeline, batch)? {
                 return Ok(None);
             }
+            *are_strings = [batch.schema().key(), batch.schema().value()].map(is_string);
         }
 
         let index = std::mem::replace(next, *next + 1);
-        let pair = pair(batch.get(index), ToPython { py, nanoseconds: self.selection.nanoseconds });
+        let pair =
+            pair(batch.get(index), *are_strings, ToPython { py, nanoseconds: self.selection.nanoseconds });
         pair.map(Some).map_err(|failure| failure.map_engine(|error| batch.locate(index, error)))
     }
 
@@ -98,9 +104,23 @@ impl Reader {
 }
 
 #[inline]
-fn pair<'py>(record: Record<'_>, to_python: ToPython<'py>) -> Outcome<Pair<'py>> {
-    let (key, value) = record.decode()?;
-    Ok((to_python.convert(&key)?, to_python.convert(&value)?))
+fn pair<'py>(record: Record<'_>, are_strings: [bool; 2], to_python: ToPython<'py>) -> Outcome<Pair<'py>> {
+    let side = |class: &Class, bytes, is_string| {
+        // Python checks UTF-8 itself, so we look at the text only to explain a failure.
+        if is_string && let Ok(text) = PyString::from_bytes(to_python.py, class.content(bytes)?) {
+            return Ok(text.into_any());
+        }
+        to_python.convert(&class.decode(bytes)?)
+    };
+    let schema = record.schema();
+    Ok((
+        side(schema.key(), record.key(), are_strings[0])?,
+        side(schema.value(), record.value(), are_strings[1])?,
+    ))
+}
+
+fn is_string(class: &Class) -> bool {
+    class.is_text() && class.data_type() == Type::String
 }
 
 /// What the start of a SequenceFile says about the rest.

@@ -152,6 +152,16 @@ impl Class {
     /// Decodes one whole serialized value.
     #[inline]
     pub fn decode<'a>(&self, bytes: &'a [u8]) -> Result<Value<'a>> {
+        if self.meaning.is_none()
+            && self.is_text()
+            && let Some(Ok(text)) = Scalar::Text.quick_content(bytes).map(utf8)
+        {
+            return Ok(Value::String(text.into()));
+        }
+        self.decode_any(bytes)
+    }
+
+    fn decode_any<'a>(&self, bytes: &'a [u8]) -> Result<Value<'a>> {
         if !self.is_known() {
             return Ok(Value::Bytes(bytes.into()));
         }
