@@ -26,7 +26,7 @@
 //! | build a source, an operator or a sink | [`stream`] |
 //! | read from or write to somewhere new | [`storage`] |
 //!
-//! Warnings go to the [`log`] crate. The features `zstd` and `libdeflate`, both on by default, need a C compiler.
+//! Warnings go to the [`log`] crate. The features `zstd`, `libdeflate` and `liblz4`, all on by default, need a C compiler.
 
 pub mod class;
 pub mod codec;

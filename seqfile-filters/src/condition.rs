@@ -3,6 +3,7 @@
 use std::num::NonZero;
 
 use md5::{Digest, Md5};
+use seqfile_core::model::Type;
 use seqfile_core::stream::Need;
 use seqfile_core::{Class, Error, ErrorKind, Record, Result, Schema};
 
@@ -38,6 +39,12 @@ impl Condition {
 
         Ok(match self {
             Self::EveryNth(frequency) => Box::new(|_, number| Ok(number % u64::from(frequency.get()) == 0)),
+            Self::KeyMatches(pattern) if keys.is_text() && keys.data_type() == Type::String => {
+                Box::new(move |record, _| match keys.content(record.key())? {
+                    ascii if ascii.is_ascii() => pattern.is_match(ascii),
+                    _ => pattern.is_match(to_string(keys, record.key(), &mut text)?),
+                })
+            }
             Self::KeyMatches(pattern) => {
                 Box::new(move |record, _| pattern.is_match(to_string(keys, record.key(), &mut text)?))
             }

@@ -158,6 +158,8 @@ impl Cursor for Run {
 
             if value_end <= self.buffer.len() {
                 (self.key, self.value_end) = (key_start..key_end, value_end);
+                // A merge reads more runs at once than the processor fetches ahead for, so the next record is touched now.
+                std::hint::black_box([64, 128, 192].map(|ahead| self.buffer.get(value_end + ahead).copied()));
                 return Ok(true);
             }
             if self.spilled.is_none() || !self.refill(value_end - self.buffer.len())? {

@@ -59,6 +59,12 @@ fn a_cut_or_changed_archive_leaves_no_output() {
     changed[content] ^= 1;
     shell.write("changed.zip", changed);
 
+    let mut encrypted = shell.read("a.zip");
+    let flags = encrypted.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap() + 8;
+    encrypted[flags] |= 1;
+    shell.write("locked.zip", encrypted);
+    shell.says(1, "seqtool convert locked.zip -o out.seq", &["encrypted"]);
+
     for archive in ["cut.zip", "cut.tar", "changed.zip"] {
         shell.says(1, &format!("seqtool convert {archive} -o out.seq"), &[archive]);
     }

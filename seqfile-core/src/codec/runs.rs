@@ -41,11 +41,24 @@ impl Raw {
         let room = &mut plain.spare(most)?[..most];
         let size = match self {
             Self::Snappy => snap::raw::Decoder::new().decompress(chunk, room).map_err(Error::corrupt)?,
-            Self::Lz4 => lz4_flex::block::decompress_into(chunk, room).map_err(Error::corrupt)?,
+            Self::Lz4 => decompress_lz4(chunk, room)?,
             Self::Lzo => lzokay::decompress::decompress(chunk, room).map_err(Error::corrupt)?,
         };
         plain.advance(size).map(|()| size)
     }
+}
+
+/// The reference library decodes about a quarter faster.
+#[cfg(feature = "liblz4")]
+fn decompress_lz4(chunk: &[u8], room: &mut [u8]) -> Result<usize> {
+    let size = room.len().min(0x7e00_0000) as i32;
+    lz4::block::decompress_to_buffer(chunk, Some(size), room)
+        .map_err(|_| Error::corrupt("the LZ4 block is invalid"))
+}
+
+#[cfg(not(feature = "liblz4"))]
+fn decompress_lz4(chunk: &[u8], room: &mut [u8]) -> Result<usize> {
+    lz4_flex::block::decompress_into(chunk, room).map_err(Error::corrupt)
 }
 
 impl Algorithm for Raw {

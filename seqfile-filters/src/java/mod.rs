@@ -46,6 +46,7 @@ impl Pattern {
         compile().map_err(|error| error.context(format_args!("cannot use the regex '{pattern:.200}'")))
     }
 
+    #[inline]
     pub fn is_match(&self, text: &[u8]) -> Result<bool> {
         match self {
             Self::Plain(regex) => Ok(regex.is_match(text)),
