@@ -177,6 +177,8 @@ def test_mapfile_look_up(testdata):
 )
 def test_other_threads_run_and_ctrl_c_stops_an_endless_read(tmp_path, consume):
     """The input is a pipe that a Python thread feeds, so a read that held the GIL would never end."""
+    # A shell's background job starts with SIGINT ignored, and Python leaves it so.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     pipe = tmp_path / "endless.tsv"
     os.mkfifo(pipe)
 

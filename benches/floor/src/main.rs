@@ -50,7 +50,9 @@ fn run_codec(step: &str, file: &[u8]) -> Duration {
             time(streams(file), |stream, out| runs(stream, |chunk| decoder.decompress(chunk, out).unwrap()))
         }
         "unlz4" => time(streams(file), |stream, out| {
-            runs(stream, |chunk| lz4::block::decompress_to_buffer(chunk, Some(out.len() as i32), out).unwrap())
+            runs(stream, |chunk| {
+                lz4::block::decompress_to_buffer(chunk, Some(out.len() as i32), out).unwrap()
+            })
         }),
         "snappy" => {
             let mut encoder = snap::raw::Encoder::new();
