@@ -45,6 +45,11 @@ pub fn note(message: impl fmt::Display) {
     PROGRESS.get().map_or_else(write, |bar| bar.suspend(write));
 }
 
+/// What `--report` says: how many records were read, and that `count` were written.
+pub fn report(monitor: &Monitor, count: u64) {
+    note(format_args!("{} records in, {count} records out", monitor.records_read()));
+}
+
 /// Writes a line to standard output.
 pub fn answer(line: impl fmt::Display) -> Result<()> {
     let write =

@@ -203,7 +203,7 @@ impl ExportArgs {
         terminal::start_progress(&job.monitor);
         let count = export.run(&gateway, inputs)?;
         if self.report {
-            terminal::note(format_args!("{} records in, {count} records out", job.monitor.records_read()));
+            terminal::report(&job.monitor, count);
         }
         Ok(())
     }

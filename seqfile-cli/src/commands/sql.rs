@@ -206,7 +206,7 @@ impl ExportArgs {
         let count = stream::copy(inputs, &mut *sink)?;
         sink.finish()?;
         if self.report {
-            terminal::note(format_args!("{} records in, {count} records out", job.monitor.records_read()));
+            terminal::report(&job.monitor, count);
         }
         Ok(())
     }

@@ -195,7 +195,7 @@ impl WriteFlags {
 
     fn report(&self, job: &Job, count: u64) {
         if self.report {
-            terminal::note(format_args!("{} records in, {count} records out", job.monitor.records_read()));
+            terminal::report(&job.monitor, count);
         }
     }
 
