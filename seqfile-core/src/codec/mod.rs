@@ -7,6 +7,7 @@ mod lzo;
 mod plain;
 mod runs;
 mod short_zlib;
+mod snappy;
 mod zlib;
 #[cfg(feature = "zstd")]
 mod zstd;

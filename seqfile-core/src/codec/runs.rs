@@ -6,7 +6,7 @@ use std::io::{self, BufRead, Cursor, Read};
 
 use byteorder::{BigEndian, ReadBytesExt};
 
-use super::{Algorithm, Compressor, Decompressor, Plain, lzo};
+use super::{Algorithm, Compressor, Decompressor, Plain, lzo, snappy};
 use crate::class::DataInput;
 use crate::limits::DEFAULT_MAX_SIZE;
 use crate::{Error, Result};
@@ -40,7 +40,7 @@ impl Raw {
 
         let room = &mut plain.spare(most)?[..most];
         let size = match self {
-            Self::Snappy => snap::raw::Decoder::new().decompress(chunk, room).map_err(Error::corrupt)?,
+            Self::Snappy => snappy::decompress(chunk, room)?,
             Self::Lz4 => decompress_lz4(chunk, room)?,
             Self::Lzo => lzokay::decompress::decompress(chunk, room).map_err(Error::corrupt)?,
         };
