@@ -152,7 +152,11 @@ impl Printer {
 
     fn text(&self, batch: &mut Batch) -> Result<()> {
         // One check of the whole output is far cheaper than one for each Text, and nearly always passes.
-        let quick = self.lines(batch, |side, class, bytes, out| self.unchecked_text(side, class, bytes, out));
+        let quick = self.lines(
+            batch,
+            #[inline(always)]
+            |side, class, bytes, out| self.unchecked_text(side, class, bytes, out),
+        );
         if simdutf8::basic::from_utf8(batch.encoded()).is_err() {
             self.lines(batch, |side, class, bytes, out| {
                 let start = out.len();

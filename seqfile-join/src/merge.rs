@@ -1,5 +1,7 @@
 //! Merging sorted cursors.
 
+use std::hint::select_unpredictable;
+
 use seqfile_core::Result;
 use seqfile_core::class::{Order, Rank};
 
@@ -16,30 +18,26 @@ const MAX_OPEN_RUNS: usize = 128;
 pub struct Merge<C> {
     cursors: Vec<C>,
     order: Order,
-    /// The rank of each cursor's key, until it ends.
-    ranks: Vec<Option<Rank>>,
+    /// The rank of each cursor's key, or `Rank::END`.
+    ranks: Vec<Rank>,
     /// The cursor that lost at each inner node, and at index 0 the winner. Empty before the start.
     losers: Vec<usize>,
 }
 
 impl<C: Cursor> Merge<C> {
     pub fn new(cursors: Vec<C>, order: Order) -> Self {
-        Self { ranks: vec![None; cursors.len()], losers: Vec::new(), cursors, order }
+        Self { ranks: vec![Rank::END; cursors.len()], losers: Vec::new(), cursors, order }
     }
 
     #[inline(always)]
     fn step(&mut self, index: usize) -> Result<()> {
-        self.ranks[index] = self.cursors[index].advance_to_rank(&self.order)?;
+        self.ranks[index] = self.cursors[index].advance_to_rank(&self.order)?.unwrap_or(Rank::END);
         Ok(())
     }
 
-    #[inline(always)]
     fn beats(&self, left: usize, right: usize) -> bool {
-        let (Some(left_rank), Some(right_rank)) = (self.ranks[left], self.ranks[right]) else {
-            return self.ranks[left].is_some();
-        };
         let keys = || (self.cursors[left].record().0, self.cursors[right].record().0);
-        compare(&self.order, (left_rank, right_rank), keys).then(left.cmp(&right)).is_lt()
+        compare(&self.order, (self.ranks[left], self.ranks[right]), keys).then(left.cmp(&right)).is_lt()
     }
 
     /// Plays the first round under `node`, and gives its winner.
@@ -61,7 +59,7 @@ impl<C: Cursor> Merge<C> {
         (0..self.cursors.len()).try_for_each(|index| self.step(index))?;
         self.losers = vec![0; self.cursors.len()];
         self.losers[0] = self.play(1);
-        Ok(self.ranks[self.losers[0]].is_some())
+        Ok(self.ranks[self.losers[0]] != Rank::END)
     }
 }
 
@@ -71,15 +69,19 @@ impl<C: Cursor> Cursor for Merge<C> {
         let Some(&(mut winner)) = self.losers.first() else { return self.start() };
         self.step(winner)?;
 
-        let mut node = (self.cursors.len() + winner) / 2;
+        let (mut node, mut least) = ((self.cursors.len() + winner) / 2, self.ranks[winner]);
         while node > 0 {
             let rival = self.losers[node];
-            (winner, self.losers[node]) =
-                std::hint::select_unpredictable(self.beats(rival, winner), (rival, winner), (winner, rival));
+            let rank = self.ranks[rival];
+            let rival_wins = if rank == least { self.beats(rival, winner) } else { rank < least };
+
+            self.losers[node] = select_unpredictable(rival_wins, winner, rival);
+            winner = select_unpredictable(rival_wins, rival, winner);
+            least = select_unpredictable(rival_wins, rank, least);
             node /= 2;
         }
         self.losers[0] = winner;
-        Ok(self.ranks[winner].is_some())
+        Ok(least != Rank::END)
     }
 
     #[inline]

@@ -47,10 +47,14 @@ impl Chunk {
     fn sort(&mut self, order: &Order) -> Run {
         let key = |entry: &Entry| &self.bytes[entry.start as usize..entry.key_end as usize];
         self.entries.iter_mut().for_each(|entry| entry.rank = order.rank(key(entry)));
-        self.entries.sort_unstable_by(|left, right| {
-            compare(order, (left.rank, right.rank), || (key(left), key(right)))
-                .then(left.index.cmp(&right.index))
-        });
+        // Ranks alone compare without a branch, so ties are settled afterwards.
+        self.entries.sort_unstable_by_key(|entry| entry.rank);
+        for tied in self.entries.chunk_by_mut(|left, right| left.rank == right.rank) {
+            tied.sort_unstable_by(|left, right| {
+                compare(order, (left.rank, right.rank), || (key(left), key(right)))
+                    .then(left.index.cmp(&right.index))
+            });
+        }
 
         let mut run = Run::with_capacity(self.entries.len(), self.bytes.len());
         for entry in self.entries.drain(..) {

@@ -31,15 +31,22 @@ enum Rule {
 /// It is 15 bytes of the key and then its length, or `PARTIAL` if there is more to the key.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[doc(hidden)]
-pub struct Rank(u64, u64);
+pub struct Rank(u128);
 
 impl Rank {
+    /// Above the rank of every key.
+    pub const END: Self = Self(u128::MAX);
     const PARTIAL: u8 = 16;
+
+    #[inline]
+    fn new(high: u64, low: u64) -> Self {
+        Self(u128::from(high) << 64 | u128::from(low))
+    }
 
     /// Whether keys with this rank are all equal.
     #[inline]
     pub fn is_whole_key(self) -> bool {
-        self.1 as u8 != Self::PARTIAL
+        self.0 as u8 != Self::PARTIAL
     }
 
     #[inline]
@@ -48,11 +55,11 @@ impl Rank {
         let length = content.len() as u64;
         match (content.first_chunk(), content.get(..16).unwrap_or(content).last_chunk()) {
             (Some(head), Some(tail)) if length >= 16 => {
-                Self(word(head), word(tail) & !0xff | u64::from(Self::PARTIAL))
+                Self::new(word(head), word(tail) & !0xff | u64::from(Self::PARTIAL))
             }
             // The tail overlaps the head; two shifts, because one of 64 bits is not allowed.
-            (Some(head), Some(tail)) => Self(word(head), word(tail) << (8 * (15 - length)) << 8 | length),
-            _ => Self(content.iter().rev().fold(0, |head, &byte| head >> 8 | u64::from(byte) << 56), length),
+            (Some(head), Some(tail)) => Self::new(word(head), word(tail) << (8 * (15 - length)) << 8 | length),
+            _ => Self::new(content.iter().rev().fold(0, |head, &byte| head >> 8 | u64::from(byte) << 56), length),
         }
     }
 }
@@ -88,16 +95,17 @@ impl Order {
     #[inline]
     #[doc(hidden)]
     pub fn rank(&self, key: &[u8]) -> Rank {
-        if let Some(content) = self.ordered_bytes(key) {
-            return Rank::of_bytes(content);
-        }
+        self.ordered_bytes(key).map_or_else(|| self.rank_of_number(key), Rank::of_bytes)
+    }
+
+    fn rank_of_number(&self, key: &[u8]) -> Rank {
         match self.number(key) {
-            Some(Value::Null) => Rank(0, 0),
-            Some(Value::Bool(flag)) => Rank(flag.into(), 0),
-            Some(Value::Int(number)) => Rank(number as u64 ^ 1 << 63, 0),
-            Some(Value::Float32(number)) => Rank(float_rank(number.into()), 0),
-            Some(Value::Float64(number)) => Rank(float_rank(number), 0),
-            _ => Rank(0, Rank::PARTIAL.into()),
+            Some(Value::Null) => Rank::new(0, 0),
+            Some(Value::Bool(flag)) => Rank::new(flag.into(), 0),
+            Some(Value::Int(number)) => Rank::new(number as u64 ^ 1 << 63, 0),
+            Some(Value::Float32(number)) => Rank::new(float_rank(number.into()), 0),
+            Some(Value::Float64(number)) => Rank::new(float_rank(number), 0),
+            _ => Rank::new(0, Rank::PARTIAL.into()),
         }
     }
 

@@ -2,9 +2,12 @@
 
 mod chars;
 mod sets;
+mod table;
 mod translate;
 
 use seqfile_core::{Error, ErrorKind, Result};
+
+use table::Table;
 
 /// Some seconds' worth, for one record. A search backtracks a few times at each character that it passes.
 const MAX_BACKTRACKS: usize = 200_000_000;
@@ -12,6 +15,8 @@ const MAX_BACKTRACKS: usize = 200_000_000;
 /// A compiled `java.util.regex.Pattern`.
 #[derive(Clone)]
 pub enum Pattern {
+    /// Matches a whole text, and is simple enough for a table.
+    Tabled(Table),
     /// Runs in linear time.
     Plain(regex::bytes::Regex),
     /// Has look-around, back references or atomic groups.
@@ -33,6 +38,7 @@ impl Pattern {
         let compile = || {
             let rust = translate::translate(pattern, is_whole)?;
             match regex::bytes::Regex::new(&rust) {
+                Ok(regex) if is_whole => Ok(Table::new(&rust).map_or(Self::Plain(regex), Self::Tabled)),
                 Ok(regex) => Ok(Self::Plain(regex)),
                 Err(_) => {
                     let regex = fancy_regex::RegexBuilder::new(&rust)
@@ -49,6 +55,7 @@ impl Pattern {
     #[inline]
     pub fn is_match(&self, text: &[u8]) -> Result<bool> {
         match self {
+            Self::Tabled(table) => Ok(table.is_match(text)),
             Self::Plain(regex) => Ok(regex.is_match(text)),
             Self::Backtracking(regex) => regex.is_match(&*String::from_utf8_lossy(text)).map_err(|_| {
                 Error::new(ErrorKind::Limit, "the regex backtracks too much on this record")
