@@ -186,7 +186,8 @@ mod tests {
         let mut plain = vec![0];
         for _ in 0..random.usize(..1500) {
             let longest = [4, 12, 70, 400][random.usize(..4)];
-            let offset = random.usize(1..=plain.len().min([3, 40, 70_000][random.usize(..3)]));
+            let farthest = [3, 40, 70_000][random.usize(..3)];
+            let offset = random.usize(1..=plain.len().min(farthest));
             let is_noise = random.bool();
             for _ in 0..random.usize(..longest) {
                 plain.push(if is_noise { random.u8(..) } else { plain[plain.len() - offset] });
