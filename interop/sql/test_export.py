@@ -10,7 +10,7 @@ from routes import NATIVE, only
 from servers.process import wait_until
 
 TABLE = "CREATE TABLE t (k VARCHAR(9) PRIMARY KEY, v VARCHAR(200) CHECK (v <> 'bad'));"
-INTO_TABLE = ["--table", "t", "--columns", "k,v"]
+INTO_TABLE = ["--table", "t", "--column-names", "k,v"]
 
 
 def test_plain_pairs_go_into_two_columns(db, pairs):
@@ -142,7 +142,7 @@ def test_create_never_replaces_and_is_needed_for_a_new_table(db, pairs):
     db.sql(TABLE + "INSERT INTO t VALUES ('old', 'old')")
     assert "exists" in refusal("export", "sql", db.url, pairs([("a", "1")]), *INTO_TABLE, "--create")
     assert "--create" in refusal("export", "sql", db.url, pairs([("a", "1")]), "--table", "absent")
-    assert "--columns" in refusal("export", "sql", db.url, pairs([("a", "1")]), "--table", "t")
+    assert "--column-names" in refusal("export", "sql", db.url, pairs([("a", "1")]), "--table", "t")
     assert db.sql("SELECT k FROM t") == ["old"]
 
 

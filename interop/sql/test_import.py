@@ -66,7 +66,7 @@ def test_every_row_arrives_exactly_once(db, shape):
                INSERT INTO t SELECT n, {value} FROM {db.numbers(1000)}
                WHERE n <= {count};""")
 
-    for flags in ["--split-by", "k"], ["--order-by", "k,id"]:
+    for flags in ["--split-by", "k"], ["--split-rows", "k,id"]:
         records = json_lines(
             seqtool("import", "sql", db.url, "--table", "t", *flags, "--splits", 5, "--format", "jsonl")
         )
@@ -75,7 +75,7 @@ def test_every_row_arrives_exactly_once(db, shape):
 
 
 @only("postgres")
-@pytest.mark.parametrize("flag", ["--split-by", "--order-by"])
+@pytest.mark.parametrize("flag", ["--split-by", "--split-rows"])
 def test_each_split_reads_its_share_and_the_first_no_more(db, flag):
     db.sql("CREATE TABLE t AS SELECT n * n * n AS id FROM generate_series(1::bigint, 1000) n")
     rows = db.rows("--query", "SELECT id, pg_backend_pid() AS session FROM t", flag, "id", "--splits", 4)
@@ -88,13 +88,13 @@ def test_each_split_reads_its_share_and_the_first_no_more(db, flag):
 @pytest.mark.parametrize("claimed", [0, 10, 5000])
 def test_a_wrong_count_loses_nothing(db, claimed):
     db.sql(f"CREATE TABLE t (id INT); INSERT INTO t SELECT n FROM {db.numbers(100)}")
-    rows = db.rows("--table", "t", "--order-by", "id", "--splits", 3, "--count-query", f"SELECT {claimed}")
+    rows = db.rows("--table", "t", "--split-rows", "id", "--splits", 3, "--count-query", f"SELECT {claimed}")
     assert sorted(row["id"] for row in rows) == list(range(1, 101))
 
 
 def test_row_ranges_refuse_an_order_with_ties(db):
     db.sql("CREATE TABLE t (id INT); INSERT INTO t VALUES (1), (2), (2), (3)")
-    assert "tie" in refusal("import", "sql", db.url, "--table", "t", "--order-by", "id", "--splits", 2)
+    assert "tie" in refusal("import", "sql", db.url, "--table", "t", "--split-rows", "id", "--splits", 2)
 
 
 @only("postgres")
@@ -154,7 +154,7 @@ def test_threads_do_not_change_the_order_of_splits(db):
         ["--table", "t", "--query", "SELECT 1"],
         ["--table", "t", "--splits", 2],
         ["--table", "t", "--split-by", "id", "--splits", 0],
-        ["--table", "t", "--split-by", "id", "--order-by", "id"],
+        ["--table", "t", "--split-by", "id", "--split-rows", "id"],
         ["--table", "t", "--count-query", "SELECT 1"],
         ["--table", "t", "--dialect", "oracle"],
         ["--table", "t", "--password-file", os.devnull],

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use clap::error::{ContextKind, ContextValue};
-use seqfile_toolkit::{Error, ErrorKind, Monitor, Remote, Result, storage, stream};
+use seqfile_toolkit::{Error, ErrorKind, Monitor, Remote, Result, STANDARD_OUTPUT, storage, stream};
 
 use commands::Command;
 use flags::RemoteFlags;
@@ -102,5 +102,5 @@ fn bug(panic: &dyn Any) -> Error {
 
 /// A server that hangs up gives the same kind of error, and that is no success.
 fn is_closed_pipe(error: &Error) -> bool {
-    error.io_kind() == Some(std::io::ErrorKind::BrokenPipe) && error.path() == Some(terminal::STANDARD_OUTPUT)
+    error.io_kind() == Some(std::io::ErrorKind::BrokenPipe) && error.path() == Some(STANDARD_OUTPUT)
 }

@@ -7,10 +7,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use log::{Level, LevelFilter, Log, Metadata, Record};
-use seqfile_toolkit::{Error, Monitor, Result};
-
-/// The name that errors give it.
-pub const STANDARD_OUTPUT: &str = "standard output";
+use seqfile_toolkit::{Error, Monitor, Result, STANDARD_OUTPUT};
 
 static PROGRESS: OnceLock<ProgressBar> = OnceLock::new();
 

@@ -77,6 +77,11 @@ impl Filter {
         Self { is_inverted, ..self }
     }
 
+    /// Whether it has no condition.
+    pub fn is_empty(&self) -> bool {
+        self.conditions.is_empty()
+    }
+
     /// The records of `source` that are kept. Values whose keys are dropped are not decompressed.
     pub fn apply(&self, source: impl Source + 'static) -> Box<dyn Source> {
         if self.is_inverted {

@@ -9,11 +9,14 @@
 //! | decode Hive, HBase, Nutch and Mahout classes | [`registry`] |
 //! | describe a layout that the header does not | [`spec`] |
 //!
-//! The features `archives` (zip and tar), `parquet` and `protobuf` are on by default.
+//! The features `archives` (zip and tar), `parquet` and `protobuf` are on by default, and `arrow` is not.
 
 pub mod archive;
 #[cfg(feature = "arrow")]
 pub mod arrow;
+#[cfg(all(feature = "parquet", not(feature = "arrow")))]
+#[allow(dead_code, unused_imports, reason = "Parquet uses only some of it")]
+mod arrow;
 mod cast;
 mod classes;
 pub mod columns;

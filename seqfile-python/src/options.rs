@@ -9,7 +9,7 @@ use std::time::Duration;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
-use seqfile_toolkit::connectors::remote::{Credentials, is_url};
+use seqfile_toolkit::connectors::remote::Credentials;
 use seqfile_toolkit::formats::spec::{Spec, SpecKind, SpecOptions};
 use seqfile_toolkit::{Error, Filter, ReadOptions, Remote, Split, WriteOptions};
 
@@ -59,19 +59,24 @@ impl<'py> Options<'py> {
     }
 
     pub fn filter(&self) -> Outcome<Filter> {
-        let mut filter = Filter::new().invert(self.flag("invert")?);
+        let (is_inverted, mut filter) = (self.flag("invert")?, Filter::new());
         filter = self.text("regex")?.iter().try_fold(filter, |filter, pattern| filter.regex(pattern))?;
         filter = self.text("grep")?.iter().try_fold(filter, |filter, pattern| filter.grep(pattern))?;
         filter = self.get("percent")?.into_iter().try_fold(filter, Filter::percent)?;
         filter = self.get("md5")?.into_iter().try_fold(filter, Filter::md5)?;
         filter = self.bytes("prefix")?.into_iter().fold(filter, Filter::prefix);
         filter = self.bytes("start_key")?.into_iter().fold(filter, Filter::start_key);
-        Ok(self.bytes("stop_key")?.into_iter().fold(filter, Filter::stop_key))
+        filter = self.bytes("stop_key")?.into_iter().fold(filter, Filter::stop_key);
+
+        if is_inverted && filter.is_empty() {
+            return Err(Error::usage("invert needs a filter, or it would drop every record").into());
+        }
+        Ok(filter.invert(is_inverted))
     }
 
     pub fn writing(&self, path: &Path) -> Outcome<WriteOptions> {
         let metadata: Option<BTreeMap<String, String>> = self.get("metadata")?;
-        Ok(WriteOptions::new()
+        let options = WriteOptions::new()
             .format(self.word("format")?)
             .force(self.flag("force")?)
             .append(self.flag("append")?)
@@ -81,11 +86,14 @@ impl<'py> Options<'py> {
             .codec(self.word("codec")?)
             .level(self.get::<i32>("level")?)
             .block_size(self.get::<usize>("block_size")?)
-            .metadata(metadata.into_iter().flatten().collect())
-            .sync(self.get::<[u8; 16]>("sync")?)
+            .sync_marker(self.get::<[u8; 16]>("sync")?)
             .crc(self.flag("crc")?)
             .separator(self.bytes("separator")?)
-            .remote(self.remote(&[path])?))
+            .null(self.bytes("output_null")?)
+            .spreadsheet(self.flag("spreadsheet")?)
+            .nanoseconds(self.flag("nanoseconds")?)
+            .remote(self.remote(&[path])?);
+        Ok(metadata.into_iter().flatten().fold(options, |options, (key, value)| options.metadata(key, value)))
     }
 
     /// The layouts in which keys and values are to be written.
@@ -114,14 +122,11 @@ impl<'py> Options<'py> {
             _ => return Err(Error::usage("anonymous and instance_credentials exclude each other").into()),
         };
 
-        let is_set = endpoint.is_some() || seconds.is_some() || credentials != Credentials::Environment;
-        if is_set && !paths.iter().any(|path| is_url(path.as_ref())) {
-            return Err(Error::usage("the options for remote stores apply to none of these paths").into());
-        }
-
         let timeout = seconds.map(|seconds| Duration::from_secs(seconds.get().into()));
         let remote = endpoint.into_iter().fold(Remote::new().credentials(credentials), Remote::endpoint);
-        Ok(timeout.into_iter().fold(remote, Remote::timeout))
+        let remote = timeout.into_iter().fold(remote, Remote::first_answer_timeout);
+        remote.check_applies(paths.iter().map(|path| path.as_ref()))?;
+        Ok(remote)
     }
 
     pub fn text(&self, name: &str) -> Outcome<Option<String>> {

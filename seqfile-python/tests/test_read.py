@@ -115,7 +115,8 @@ def test_splits_give_each_record_once(numbers):
     splits = seqtool.splits(path, 200_000)
 
     assert len(splits) > 3
-    assert [record for file, *split in splits for record in read(file, split=tuple(split))] == records
+    parts = [read(split.path, split=(split.start, split.length)) for split in splits]
+    assert [record for part in parts for record in part] == records
 
 
 def test_filters(testdata):
@@ -204,3 +205,12 @@ def test_other_threads_run_and_ctrl_c_stops_an_endless_read(tmp_path, consume):
                 time.sleep(0.01)
 
     assert stopped.wait(60)
+
+
+def test_invert_alone_is_refused(testdata):
+    with pytest.raises(seqtool.UsageError, match="needs a filter"):
+        seqtool.open(testdata / "words.seq", regex=None, invert=True)
+
+
+def test_the_header_is_the_stored_one_whatever_the_options(testdata):
+    assert seqtool.open(testdata / "words.seq", key_class="BytesWritable").header.key_class.endswith(".Text")

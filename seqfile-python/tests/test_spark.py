@@ -193,6 +193,8 @@ def test_a_file_of_other_classes_is_named(spark, testdata, numbers):
 def test_mistakes_are_refused_and_change_nothing(spark, testdata, tmp_path):
     with pytest.raises(Exception, match="no option 'valueas'"):
         load(spark, testdata / "words.seq", valueAs="utf8")
+    with pytest.raises(Exception, match="percent must be a whole number"):
+        load(spark, testdata / "words.seq", percent="1k")
 
     (tmp_path / "thesis.tex").write_text("the only copy")
     with pytest.raises(Exception, match="not job output"):

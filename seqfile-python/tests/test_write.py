@@ -1,6 +1,7 @@
 import datetime
 from decimal import Decimal
 
+import pyarrow as pa
 import pytest
 import seqtool
 
@@ -111,3 +112,10 @@ def test_a_failed_writer_cannot_be_closed_as_if_whole(tmp_path):
     with pytest.raises(seqtool.DataError, match="nothing was written"):
         writer.close()
     assert list(tmp_path.iterdir()) == []
+
+
+def test_csv_takes_a_text_for_null_and_guards_formulas(tmp_path):
+    table = pa.table({"name": [None, "=1+1"]})
+    seqtool.write_arrow(table, tmp_path / "a.csv", output_null="NULL", spreadsheet=True)
+
+    assert (tmp_path / "a.csv").read_text().splitlines() == ["name", "NULL", "'=1+1"]

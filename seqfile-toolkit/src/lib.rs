@@ -12,7 +12,7 @@
 //! # Ok::<(), seqfile_toolkit::Error>(())
 //! ```
 //!
-//! Each option is named after the flag that sets it in `seqtool`, and is refused where it does not apply.
+//! An option that does not apply is refused. Messages name options as the flags of `seqtool`.
 
 mod format;
 mod limit;
@@ -27,7 +27,7 @@ pub use limit::limit;
 pub use monitor::Monitor;
 pub use read::{Advice, Files, InputFile, Inputs, Lookup, ReadOptions, Sizes, Stats};
 pub use remote::{Remote, locate};
-pub use write::WriteOptions;
+pub use write::{STANDARD_OUTPUT, WriteOptions};
 
 pub use seqfile_connectors as connectors;
 pub use seqfile_core::{Class, Codec, Error, ErrorKind, Record, Registry, Result, Schema, Split};

@@ -11,6 +11,20 @@ use seqfile_core::{Error, ErrorKind, Result};
 ///
 /// Give it to the job's [`ReadOptions`](crate::ReadOptions) and [`WriteOptions`](crate::WriteOptions). An output then
 /// never replaces an input, and gets no `_SUCCESS` if an input failed.
+///
+/// ```
+/// use seqfile_toolkit::{Monitor, ReadOptions, WriteOptions};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let (whole, damaged) = (concat!(env!("CARGO_MANIFEST_DIR"), "/../testdata/words.seq"), folder.path().join("cut"));
+/// # std::fs::write(&damaged, b"SEQ\x06")?;
+/// # let (inputs, output) = ([damaged, whole.into()], folder.path().join("a.seq"));
+/// let monitor = Monitor::new();
+/// let records = ReadOptions::new().keep_going(true).monitor(monitor.clone()).open(inputs)?;
+/// WriteOptions::new().monitor(monitor.clone()).write(records, output)?;
+/// assert_eq!(monitor.damaged_files().len(), 1);
+/// # Ok::<(), seqfile_toolkit::Error>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct Monitor {
     pub(crate) bytes_read: Arc<AtomicU64>,
@@ -61,6 +75,7 @@ impl Monitor {
     }
 
     /// Keeps outputs from replacing a file that the job uses in some other way.
+    #[doc(hidden)]
     pub fn protect(&self, file: impl Into<Location>) {
         self.note_input(file.into(), 0);
     }

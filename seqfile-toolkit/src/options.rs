@@ -7,18 +7,21 @@ use crate::Format;
 /// Declares a struct of options with a builder method for each.
 ///
 /// Those under `optional` are unset by default, and their methods take a value or an `Option` of one.
+/// Those under `gathered` get no method here.
 macro_rules! options {
     (
         $(#[$doc:meta])*
         $name:ident
         optional { $($(#[$optional_doc:meta])* $optional:ident: $optional_type:ty,)* }
         defaulted { $($(#[$plain_doc:meta])* $plain:ident: $plain_type:ty,)* }
+        $(gathered { $($gathered:ident: $gathered_type:ty,)* })?
     ) => {
         $(#[$doc])*
         #[derive(Debug, Clone, Default)]
         pub struct $name {
             $(pub(crate) $optional: Option<$optional_type>,)*
             $(pub(crate) $plain: $plain_type,)*
+            $($(pub(crate) $gathered: $gathered_type,)*)?
         }
 
         impl $name {

@@ -8,6 +8,7 @@ use seqfile_core::storage::Location;
 use seqfile_core::{Error, Result};
 
 /// The place that a path or URL names. It need not exist.
+#[doc(hidden)]
 pub fn locate(remote: &Remote, path: &Path) -> Result<Location> {
     if !is_url(path) {
         return Ok(path.into());

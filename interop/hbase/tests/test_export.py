@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from cells import Cell, newest, put, scan
-from cli import refusal, seqtool
+from cli import attempt, refusal, seqtool
 
 TESTDATA = Path(__file__).parents[3] / "testdata"
 
@@ -115,3 +115,19 @@ def test_a_cell_that_is_too_large_is_named_as_the_cause(export, tmp_path):
     assert "too large" in refusal(
         *export, tmp_path / "large.tsv", "--family", "a", "--create", "--retries", 0
     )
+
+
+def test_row_numbers_of_a_second_file_replace_no_rows(hbase, export, table, tmp_path):
+    for name in ("first", "second"):
+        (tmp_path / f"{name}.csv").write_text(f"name\n{name}\n")
+
+    message = refusal(*export, tmp_path / "first.csv", tmp_path / "second.csv", "--family=f", "--create")
+    assert "second.csv" in message and "--row" in message
+    assert [cell.value for cell in scan(hbase, table)] == [b"first"]
+
+
+def test_a_record_of_nulls_is_not_dropped_in_silence(export, tmp_path):
+    (tmp_path / "a.csv").write_text("id,name\nempty,-\n")
+    flags = ["--null=-", "--row=id", "--family=f", "--create"]
+
+    assert b"makes no row, such as 'empty'" in attempt(*export, tmp_path / "a.csv", *flags).stderr

@@ -1,15 +1,15 @@
 //! `seqtool filter`.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use seqfile_toolkit::{Filter, Result};
 
 use crate::Job;
 use crate::flags::ReadWriteFlags;
+use crate::flags::values::Bytes;
 
 const AFTER_HELP: &str = r#"In Hadoop: SequenceFileInputFilter's RegexFilter, PercentFilter and MD5Filter.
-A record is kept if it passes all the filters that are given.
+A record is kept if it passes all the filters that are given. In a prefix or a key, \xNN is any byte.
 
 Examples:
   seqtool filter logs.seq --regex 'user\d+'
@@ -42,15 +42,15 @@ pub struct Args {
 
     /// Keep keys that start with this
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, group = "filters")]
-    prefix: Option<OsString>,
+    prefix: Option<Bytes>,
 
     /// Keep keys from this one on, in the order of their class
     #[arg(long, value_name = "KEY", allow_hyphen_values = true, group = "filters")]
-    start_key: Option<OsString>,
+    start_key: Option<Bytes>,
 
     /// Keep keys below this one
     #[arg(long, value_name = "KEY", allow_hyphen_values = true, group = "filters")]
-    stop_key: Option<OsString>,
+    stop_key: Option<Bytes>,
 
     /// Keep just the records that would be dropped
     #[arg(long)]
@@ -68,9 +68,9 @@ impl Args {
     pub fn run(self, job: &Job) -> Result<()> {
         let mut filter = Filter::new().invert(self.invert);
         filter = self.percent.into_iter().try_fold(filter, Filter::percent)?;
-        filter = self.prefix.into_iter().map(OsString::into_encoded_bytes).fold(filter, Filter::prefix);
-        filter = self.start_key.into_iter().map(OsString::into_encoded_bytes).fold(filter, Filter::start_key);
-        filter = self.stop_key.into_iter().map(OsString::into_encoded_bytes).fold(filter, Filter::stop_key);
+        filter = self.prefix.into_iter().map(|bytes| bytes.0).fold(filter, Filter::prefix);
+        filter = self.start_key.into_iter().map(|bytes| bytes.0).fold(filter, Filter::start_key);
+        filter = self.stop_key.into_iter().map(|bytes| bytes.0).fold(filter, Filter::stop_key);
         filter = self.regex.as_deref().into_iter().try_fold(filter, Filter::regex)?;
         filter = self.md5.into_iter().try_fold(filter, Filter::md5)?;
         filter = self.grep.as_deref().into_iter().try_fold(filter, Filter::grep)?;

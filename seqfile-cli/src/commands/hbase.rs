@@ -63,7 +63,7 @@ struct GatewayFlags {
 
 impl GatewayFlags {
     fn gateway(&self) -> Result<Gateway> {
-        let mut gateway = Gateway::new(&self.url)?.framed(self.framed).compact(self.compact);
+        let mut gateway = Gateway::parse(&self.url)?.framed(self.framed).compact(self.compact);
         gateway = self.connections.map(usize::from).into_iter().fold(gateway, Gateway::connections);
         gateway = self.timeout.into_iter().fold(gateway, Gateway::timeout);
         Ok(self.retries.into_iter().fold(gateway, Gateway::retries))
@@ -126,7 +126,7 @@ impl ImportArgs {
             [self.start_row, self.stop_row, self.prefix].map(|row| row.map_or_else(Vec::new, |row| row.0));
         let times = self.min_time.unwrap_or(0)..self.max_time.unwrap_or(i64::MAX);
 
-        let mut scan = Scan::new(self.table).start_row(start).stop_row(stop).prefix(prefix);
+        let mut scan = Scan::table(self.table).start_row(start).stop_row(stop).prefix(prefix);
         scan = scan.time_range(times).cache_blocks(self.cache_blocks);
         scan = self.versions.into_iter().fold(scan, Scan::versions);
         scan = self.caching.into_iter().fold(scan, Scan::caching);
@@ -192,7 +192,7 @@ impl ExportArgs {
         let gateway = self.gateway.gateway()?;
         let inputs = self.read.options(job).open(&self.paths)?;
 
-        let mut export = Export::new(self.table).create(self.create).increment(self.increment);
+        let mut export = Export::table(self.table).create(self.create).increment(self.increment);
         export = self.skip.into_iter().fold(export, Export::skip);
         export = self.row.into_iter().fold(export, Export::row_field);
         export = self.family.map(|family| family.0).into_iter().fold(export, Export::family);

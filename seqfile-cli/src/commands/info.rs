@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use seqfile_toolkit::seq::Header;
-use seqfile_toolkit::{Advice, InputFile, Result, Sizes, Stats};
+use seqfile_toolkit::{Advice, Error, InputFile, Result, Sizes, Stats};
 use serde_json::{Map, Value, json};
 
 use crate::flags::ReadFlags;
@@ -37,7 +37,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, job: &Job) -> Result<()> {
+        if self.read.split.is_some() && !self.stats {
+            return Err(Error::usage("--split applies only with --stats"));
+        }
         let files = self.read.options(job).list(&self.paths)?;
+        files.check_stored_form()?;
         terminal::start_progress(&job.monitor);
 
         files.try_for_each(|file| {

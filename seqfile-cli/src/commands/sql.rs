@@ -30,7 +30,7 @@ In Hadoop: DBOutputFormat. Here it is one transaction, so all rows arrive or non
 
 Examples:
   seqtool export sql sqlite:shop.db orders.seq --table orders --create
-  seqtool export sql postgres://me@db/shop counts/ --table words --columns word,n --upsert word
+  seqtool export sql postgres://me@db/shop counts/ --table words --column-names word,n --upsert word
   seqtool export sql jdbc:oracle:thin:@db:1521/orcl orders.seq --table ORDERS --script load.sql";
 
 #[derive(Args)]
@@ -68,7 +68,7 @@ impl DatabaseFlags {
             database = database.dialect(dialect);
         }
         if let Some(timeout) = self.login_timeout {
-            database = database.timeout(timeout);
+            database = database.login_timeout(timeout);
         }
         Ok(database)
     }
@@ -101,9 +101,9 @@ pub struct ImportArgs {
     #[arg(long, value_name = "COLUMN", group = "splitting", help_heading = SPLITS)]
     split_by: Option<String>,
 
-    /// Read ranges of rows at once, in an order without ties
+    /// Read ranges of rows at once, counted in the order of these columns, which has no ties
     #[arg(long, value_name = "A,B", value_delimiter = ',', group = "splitting", help_heading = SPLITS)]
-    order_by: Vec<String>,
+    split_rows: Vec<String>,
 
     /// How many ranges, each with a connection of its own
     #[arg(long, value_name = "N", default_value_t = 4, requires = "splitting", help_heading = SPLITS)]
@@ -133,8 +133,8 @@ impl ImportArgs {
 
         if let Some(column) = self.split_by {
             import = import.split_by(column, self.splits);
-        } else if !self.order_by.is_empty() {
-            import = import.split_rows(self.order_by, self.splits);
+        } else if !self.split_rows.is_empty() {
+            import = import.split_rows(self.split_rows, self.splits);
         }
         if let Some(sql) = self.count_query {
             import = import.count_query(sql);
@@ -153,7 +153,7 @@ pub struct ExportArgs {
 
     /// The table's name for each column, in order [default: key and value, or the rows' own]
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = TABLE)]
-    columns: Vec<String>,
+    column_names: Vec<String>,
 
     /// Make the table, from the types of the records
     #[arg(long, help_heading = TABLE)]
@@ -191,7 +191,8 @@ impl ExportArgs {
         let database = self.database.database(job)?;
         let inputs = self.read.options(job).open(&self.paths)?;
 
-        let export = Export::table(self.table).columns(self.columns).create(self.create).upsert(self.upsert);
+        let export =
+            Export::table(self.table).column_names(self.column_names).create(self.create).upsert(self.upsert);
         let mut sink = match &self.script {
             Some(path) => {
                 let options = WriteOptions::new().remote(job.remote.clone()).monitor(job.monitor.clone());

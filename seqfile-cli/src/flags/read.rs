@@ -36,7 +36,7 @@ pub struct ReadFlags {
 
     /// Read only what Hadoop's record reader gives for this byte range
     #[arg(long, value_name = "START+LENGTH")]
-    split: Option<Split>,
+    pub split: Option<Split>,
 
     /// At damage, move on to the next file; the exit status is still 1
     #[arg(long)]
@@ -83,7 +83,7 @@ pub struct ReadFlags {
 
     /// The text that stands for null in CSV or in a Hive row [default for Hive: \N]
     #[arg(long, value_name = "S", allow_hyphen_values = true, help_heading = TEXT, hide_short_help = true)]
-    null: Option<String>,
+    null: Option<Bytes>,
 
     /// Read the keys as SPEC; see --value-as
     #[arg(long, value_name = "SPEC", help_heading = SPECS)]
@@ -142,7 +142,7 @@ impl ReadFlags {
             .skip_lines(self.skip_lines)
             .no_header(self.no_header)
             .keep_empty_rows(self.keep_empty_rows)
-            .null(self.null.clone().map(String::into_bytes))
+            .null(bytes(&self.null))
             .key_as(self.key_as.clone())
             .value_as(self.value_as.clone())
             .field_delimiter(self.field_delimiter)

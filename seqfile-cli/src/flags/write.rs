@@ -77,7 +77,7 @@ pub struct WriteFlags {
 
     /// In CSV, the text for null [default: an empty cell]
     #[arg(long, value_name = "S", allow_hyphen_values = true, hide_short_help = true)]
-    output_null: Option<String>,
+    output_null: Option<Bytes>,
 
     /// In CSV, put ' before cells that a spreadsheet would run as formulas
     #[arg(long, hide_short_help = true)]
@@ -205,22 +205,23 @@ impl WriteFlags {
             (_, true) => Sides::Values,
             _ => Sides::Both,
         };
-        WriteOptions::new()
+        self.meta
+            .iter()
+            .fold(WriteOptions::new(), |options, (key, value)| options.metadata(key, value))
             .format(self.format())
             .sides(sides)
             .force(self.force)
             .parts(self.parts)
             .max_file_size(self.max_file_size)
             .separator(self.output_separator.clone().or(separator).map(|bytes| bytes.0))
-            .null(self.output_null.clone().map(String::into_bytes))
+            .null(self.output_null.clone().map(|bytes| bytes.0))
             .spreadsheet(self.spreadsheet)
             .nanoseconds(self.nanoseconds)
             .compression(self.compression)
             .codec(self.codec.clone())
             .level(self.level)
             .block_size(self.block_size)
-            .metadata(self.meta.clone())
-            .sync(self.sync)
+            .sync_marker(self.sync)
             .crc(self.crc)
             .append(self.append)
             .remote(job.remote.clone())

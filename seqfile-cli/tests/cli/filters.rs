@@ -51,3 +51,11 @@ fn look_around_works_in_long_values() {
         "0\n0\n"
     );
 }
+
+#[test]
+fn a_prefix_and_a_bound_take_any_byte() {
+    let shell = Shell::new();
+    shell.write("a.tsv", b"\xff\x01a\tone\n\xff\x02b\ttwo\n");
+    assert_eq!(shell.run(r"seqtool filter a.tsv --prefix '\xff\x01' --values"), "one\n");
+    assert_eq!(shell.run(r"seqtool filter a.tsv --start-key '\xff\x02' --values"), "two\n");
+}

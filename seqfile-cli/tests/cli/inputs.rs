@@ -147,3 +147,22 @@ fn a_flag_that_does_not_apply_is_refused() {
     }
     assert_eq!(shell.run("ls -A"), "");
 }
+
+#[test]
+fn a_flag_that_would_change_nothing_is_refused() {
+    let shell = Shell::new();
+    shell.write("a.jsonl", "{\"id\":1}\n");
+    shell.write("a.csv", "id\n1\n");
+
+    for (command, flag) in [
+        ("get $DATA/mapfile key0998 --from csv", "--from"),
+        ("cat a.jsonl --value-as 'hive(id int)' --escape x", "--escape"),
+        ("cat a.jsonl --value-as 'hive(id int)' --null x", "--null"),
+        ("cat a.csv --value-as 'hive(id int)' --strict", "--strict"),
+        ("repair $DATA/words.seq -o out --keep-going", "--keep-going"),
+        ("info $DATA/words.seq --split 0+10", "--split"),
+    ] {
+        shell.says(2, &format!("seqtool {command}"), &[flag]);
+    }
+    assert!(!shell.run("seqtool info $DATA/words.seq --split 0+200 --stats").contains("ratio"));
+}

@@ -80,3 +80,22 @@ fn an_unknown_key_class_sorts_only_on_request() {
     shell.says(1, "seqtool sort a.seq -o b.seq", &["my.Key", "--byte-order"]);
     assert_eq!(shell.run("seqtool sort a.seq --byte-order --format hex --keys"), "01\n02\n");
 }
+
+#[test]
+fn a_hit_does_not_get_the_partition_of_another_part() {
+    let shell = Shell::new();
+    shell.run(
+        "for day in 1 2; do
+           mkdir -p table/dt=$day; printf \"k$day\\tv\\n\" | seqtool convert - --from kv --to mapfile -o table/dt=$day/part
+         done",
+    );
+    let hit = shell.says(0, "seqtool get table k2 --recursive --format jsonl", &["dt", "left out"]);
+    assert_eq!(hit, "{\"key\":\"k2\",\"value\":\"v\"}\n");
+}
+
+#[test]
+fn rows_without_a_header_warn_that_a_tuple_has_no_columns() {
+    let shell = Shell::new();
+    shell.write("a.csv", "1,x\n");
+    shell.says(0, "seqtool join inner a.csv a.csv --no-header -o out.seq", &["no place for the columns"]);
+}

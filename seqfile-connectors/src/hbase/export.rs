@@ -2,9 +2,11 @@
 
 use seqfile_core::stream::Source;
 use seqfile_core::{Error, Result};
+use seqfile_formats::spec::has_counted_keys;
 
 use super::client::Client;
 use super::mapping::{Column, Mapping, Wishes};
+use super::numbered::Rising;
 use super::table::{Families, Table};
 use super::{Gateway, increment, put};
 
@@ -24,8 +26,8 @@ pub struct Export {
 
 impl Export {
     /// An export into the table `name`, or `namespace:name`.
-    pub fn new(table: impl Into<String>) -> Self {
-        Self { table: table.into(), wishes: Wishes::default(), create: false, increment: false, skip: 0 }
+    pub fn table(name: impl Into<String>) -> Self {
+        Self { table: name.into(), wishes: Wishes::default(), create: false, increment: false, skip: 0 }
     }
 
     /// Takes the row key from this field of the value.
@@ -70,7 +72,7 @@ impl Export {
     }
 
     /// Writes all records of `source`, and gives their number. Nothing is rolled back after an error.
-    pub fn run(&self, gateway: &Gateway, source: impl Source) -> Result<u64> {
+    pub fn run(&self, gateway: &Gateway, source: impl Source + 'static) -> Result<u64> {
         if self.skip > 0 && !self.increment {
             return Err(Error::usage("only an increment can skip records"));
         }
@@ -88,6 +90,10 @@ impl Export {
 
         let mut target = Target { table, client, families: families.unwrap_or_default(), new_versions };
         mapping.families().iter().try_for_each(|family| target.need_family(family))?;
+        let mut source: Box<dyn Source> = Box::new(source);
+        if self.wishes.row_field.is_none() && has_counted_keys(source.schema()) {
+            source = Box::new(Rising::new(source));
+        }
         let count = match self.increment {
             true => increment::run(&mut target, &mapping, source, self.skip)?,
             false => put::run(&mut target, mapping, source)?,

@@ -26,7 +26,7 @@ pub struct Gateway {
 
 impl Gateway {
     /// The gateway at `thrift://HOST:PORT`. The port is 9090 if left out.
-    pub fn new(url: &str) -> Result<Self> {
+    pub fn parse(url: &str) -> Result<Self> {
         // The URL stays out of the message, since a mistaken one may hold a password.
         let malformed =
             || Error::usage("the gateway's URL must be thrift://HOST:PORT, with no user, password or path");
@@ -71,7 +71,7 @@ impl Gateway {
 
     /// Sets how many regions are scanned, or batches of puts sent, at once; 4 by default.
     pub fn connections(self, connections: usize) -> Self {
-        Self { connections: connections.max(1), ..self }
+        Self { connections, ..self }
     }
 
     pub(super) fn connect(&self) -> Result<Connection, Failure> {
@@ -86,6 +86,9 @@ impl Gateway {
     pub(super) fn greet(&self) -> Result<()> {
         const THRIFT1: Item = Item::I32(1);
 
+        if self.connections == 0 {
+            return Err(Error::usage("there must be at least one connection"));
+        }
         match self.ask_server_type(self.dialect) {
             Ok(THRIFT1) => {
                 Err(self.error("this is a Thrift1 gateway").hint("start one with `hbase thrift2 start`"))
@@ -145,7 +148,7 @@ mod tests {
             ("thrift://[::1]", "thrift://[::1]:9090"),
             ("thrift://[::1]:1", "thrift://[::1]:1"),
         ] {
-            assert_eq!(Gateway::new(url).unwrap().to_string(), full);
+            assert_eq!(Gateway::parse(url).unwrap().to_string(), full);
         }
     }
 
@@ -158,7 +161,7 @@ mod tests {
             "thrift://host:secret",
             "thrift://h/secret",
         ] {
-            let error = Gateway::new(url).unwrap_err();
+            let error = Gateway::parse(url).unwrap_err();
             assert_eq!(error.kind(), ErrorKind::Usage);
             assert!(!error.to_string().contains("secret"));
         }

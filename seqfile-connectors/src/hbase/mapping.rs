@@ -1,6 +1,7 @@
 //! How a record becomes the cells of a row.
 
 use std::borrow::Cow;
+use std::sync::Once;
 
 use seqfile_core::class::DataInput;
 use seqfile_core::model::{Field, Type, Value};
@@ -45,7 +46,7 @@ pub enum Mapping {
     /// The values are HBase's own Results, which name their cells.
     Results,
     /// A value that is not a row counts as one field, named `value`.
-    Fields { fields: Vec<(Type, Option<Column>)>, row_field: Option<usize> },
+    Fields { fields: Vec<(Type, Option<Column>)>, row_field: Option<usize>, empty_row: Once },
 }
 
 impl Mapping {
@@ -84,13 +85,16 @@ impl Mapping {
         if let Some(index) = row_field {
             columns[index] = None;
         }
-        for (name, column) in &wishes.columns {
+        for (place, (name, column)) in wishes.columns.iter().enumerate() {
+            if wishes.columns[..place].iter().any(|(earlier, _)| earlier == name) {
+                return Err(Error::usage(format!("the field '{name}' is given two columns")));
+            }
             columns[position(name)?] = Some(column.clone());
         }
         check_distinct(&columns)?;
 
         let types = fields.iter().map(|field| field.data_type().clone());
-        Ok(Self::Fields { fields: types.zip(columns).collect(), row_field })
+        Ok(Self::Fields { fields: types.zip(columns).collect(), row_field, empty_row: Once::new() })
     }
 
     /// The families that are known before any record is read.
@@ -101,7 +105,7 @@ impl Mapping {
 
     /// Calls `visit` with the row that `record` stands for.
     pub fn with_row(&self, record: Record<'_>, visit: impl FnOnce(Row<'_>) -> Result<()>) -> Result<()> {
-        let Self::Fields { fields, row_field } = self else {
+        let Self::Fields { fields, row_field, empty_row } = self else {
             let key = DataInput::read_all(record.key(), |input| input.bytes())?;
             let cells = hbase::decode_result(record.value())?;
             let changes = cells.iter().map(|cell| change(key, cell)).collect::<Result<_>>()?;
@@ -122,7 +126,12 @@ impl Mapping {
             let Column { family, qualifier } = column.as_ref().filter(|_| value != Value::Null)?;
             Some(Change { kind: CellType::Put, family, qualifier, timestamp: None, value, data_type })
         });
-        visit(checked_row(key.unwrap_or_default(), changes.collect())?)
+        let row = checked_row(key.unwrap_or_default(), changes.collect())?;
+        if row.changes.is_empty() {
+            let key = row.key.escape_ascii();
+            empty_row.call_once(|| log::warn!("a record with only nulls makes no row, such as '{key}'"));
+        }
+        visit(row)
     }
 }
 

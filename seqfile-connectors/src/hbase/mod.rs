@@ -3,9 +3,9 @@
 //! ```no_run
 //! use seqfile_connectors::hbase::{Export, Gateway, Scan};
 //!
-//! let gateway = Gateway::new("thrift://localhost:9090")?;
-//! let rows = Scan::new("events").prefix("2024-").open(&gateway)?;
-//! let copied = Export::new("archive").create(true).run(&gateway, rows)?;
+//! let gateway = Gateway::parse("thrift://localhost:9090")?;
+//! let rows = Scan::table("events").prefix("2024-").open(&gateway)?;
+//! let copied = Export::table("archive").create(true).run(&gateway, rows)?;
 //! # Ok::<(), seqfile_core::Error>(())
 //! ```
 
@@ -16,6 +16,7 @@ mod failure;
 mod gateway;
 mod increment;
 mod mapping;
+mod numbered;
 mod pages;
 mod put;
 mod read_ahead;

@@ -32,9 +32,9 @@ pub struct Scan {
 
 impl Scan {
     /// A scan of the table `name`, or `namespace:name`.
-    pub fn new(table: impl Into<String>) -> Self {
+    pub fn table(name: impl Into<String>) -> Self {
         Self {
-            table: table.into(),
+            table: name.into(),
             rows: RowRange::default(),
             columns: Vec::new(),
             times: 0..i64::MAX,

@@ -15,7 +15,22 @@ pub(super) enum Service {
     Web,
 }
 
+pub(super) const SCHEMES: [(&str, Service); 11] = [
+    ("hdfs", Service::Hdfs),
+    ("viewfs", Service::Hdfs),
+    ("s3", Service::S3),
+    ("s3a", Service::S3),
+    ("s3n", Service::S3),
+    ("gs", Service::Google),
+    ("az", Service::Azure),
+    ("abfs", Service::Azure),
+    ("abfss", Service::Azure),
+    ("http", Service::Web),
+    ("https", Service::Web),
+];
+
 /// Whether `path` starts with a scheme, such as `s3://`.
+#[doc(hidden)]
 pub fn is_url(path: &Path) -> bool {
     split_scheme(&path.to_string_lossy()).is_some()
 }
@@ -37,16 +52,9 @@ impl Root {
     /// No message quotes `url`, which may hold a secret.
     pub fn of(url: &str) -> Result<Self> {
         let (scheme, rest) = split_scheme(url).ok_or_else(|| Error::usage("a URL starts with SCHEME://"))?;
-        let service = match scheme.to_ascii_lowercase().as_str() {
-            "hdfs" | "viewfs" => Service::Hdfs,
-            "s3" | "s3a" | "s3n" => Service::S3,
-            "gs" => Service::Google,
-            "az" | "abfs" | "abfss" => Service::Azure,
-            "http" | "https" => Service::Web,
-            _ => {
-                return Err(Error::usage(format!("{scheme}:// is not a known kind of storage"))
-                    .hint("use hdfs, viewfs, s3, s3a, gs, az, abfss, http or https"));
-            }
+        let Some(&(_, service)) = SCHEMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(scheme)) else {
+            return Err(Error::usage(format!("{scheme}:// is not a known kind of storage"))
+                .hint("use hdfs, viewfs, s3, s3a, gs, az, abfss, http or https"));
         };
 
         // A secret key may hold slashes, so its `@` can lie beyond what looks like the authority.
@@ -60,6 +68,13 @@ impl Root {
         if service == Service::Web && rest.contains(['?', '#']) {
             return Err(Error::usage(format!("an {scheme}:// URL cannot have a query"))
                 .hint("download it into a pipe, and read -"));
+        }
+
+        // Elsewhere a `?` is a wildcard, but then no signature follows it.
+        let query = rest.split_once('?').unwrap_or_default().1.to_ascii_lowercase();
+        if query.contains("sig=") || query.contains("signature=") {
+            return Err(Error::usage(format!("the {scheme}:// URL holds a signature"))
+                .hint("keys and tokens belong in the environment"));
         }
 
         let is_plain = authority.chars().all(|c| c.is_ascii_alphanumeric() || "-._:@[]".contains(c));
@@ -109,6 +124,8 @@ mod tests {
             "s3a://id:hunter2@bucket/key",
             "s3a://id:hun/hunter2@bucket/key",
             "https://hunter2@host/file",
+            "az://box/file?sv=2020&sig=hunter2",
+            "s3://bucket/key?X-Amz-Signature=hunter2",
             "https://host/file?signature=hunter2",
         ] {
             assert!(!Root::of(url).unwrap_err().to_string().contains("hunter2"), "{url}");

@@ -22,14 +22,17 @@ mod ranged;
 mod runtime;
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 pub use address::is_url;
-use address::{Root, Service};
+use address::{Root, SCHEMES, Service};
 use seqfile_core::storage::{Location, Storage};
 use seqfile_core::{Error, Result};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// How requests to S3, Google Cloud Storage and Azure are signed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -59,7 +62,7 @@ impl Remote {
         Self {
             endpoint: None,
             credentials: Credentials::default(),
-            timeout: Duration::from_secs(10),
+            timeout: DEFAULT_TIMEOUT,
             stores: Arc::default(),
         }
     }
@@ -75,8 +78,34 @@ impl Remote {
     }
 
     /// Sets how long to wait for a server's first answer. The default is 10 seconds.
-    pub fn timeout(self, timeout: Duration) -> Self {
+    pub fn first_answer_timeout(self, timeout: Duration) -> Self {
         Self { timeout, stores: Arc::default(), ..self }
+    }
+
+    /// Refuses a setting that is of no use for any URL within `words`.
+    #[doc(hidden)]
+    pub fn check_applies(&self, words: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<()> {
+        use Service::*;
+
+        let words: Vec<_> =
+            words.into_iter().map(|word| word.as_ref().to_string_lossy().to_lowercase()).collect();
+        let is_named = |scheme: &str| words.iter().any(|word| word.contains(&format!("{scheme}://")));
+        let named: Vec<_> =
+            SCHEMES.iter().filter(|(scheme, _)| is_named(scheme)).map(|(_, service)| service).collect();
+
+        let rules: [(_, _, &[Service]); 4] = [
+            ("--endpoint", self.endpoint.is_some(), &[S3]),
+            ("--anonymous", self.credentials == Credentials::Anonymous, &[S3, Google, Azure]),
+            ("--instance-credentials", self.credentials == Credentials::Instance, &[S3, Google, Azure]),
+            ("--remote-timeout", self.timeout != DEFAULT_TIMEOUT, &[S3, Google, Azure, Hdfs, Web]),
+        ];
+        for (flag, is_set, services) in rules {
+            if is_set && !named.iter().any(|service| services.contains(service)) {
+                let error = Error::usage(format!("{flag} applies to none of these paths"));
+                return Err(error.hint("it is for URLs such as s3://"));
+            }
+        }
+        Ok(())
     }
 
     /// The place that `url` names. It need not exist.

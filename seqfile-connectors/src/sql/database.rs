@@ -64,11 +64,12 @@ impl Database {
     }
 
     /// Sets how long to wait for a connection and a login. The default is 15 seconds.
-    pub fn timeout(self, timeout: Duration) -> Self {
+    pub fn login_timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
 
     /// The file of a `sqlite:` URL.
+    #[doc(hidden)]
     pub fn file(&self) -> Option<&Path> {
         match &self.address {
             Address::Sqlite(path) => Some(path),

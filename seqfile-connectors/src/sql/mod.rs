@@ -14,6 +14,23 @@
 //! # Ok::<(), seqfile_core::Error>(())
 //! ```
 //!
+//! A script for the database's own client needs no connection:
+//!
+//! ```
+//! # use seqfile_connectors::sql::{Database, Export};
+//! # use seqfile_core::stream::{self, Source};
+//! # use seqfile_core::{Reader, storage::Location};
+//! # let folder = tempfile::tempdir()?;
+//! # let (path, script) = (concat!(env!("CARGO_MANIFEST_DIR"), "/../testdata/words.seq"), folder.path().join("a.sql"));
+//! let words = Reader::builder().source(Location::from(path).open()?)?;
+//! let export = Export::table("words").column_names(["word", "count"]).create(true);
+//! let mut sink = export.script(&Database::parse("postgres://db/shop")?, words.schema(), &script)?;
+//! stream::copy(words, &mut *sink)?;
+//! sink.finish()?;
+//! assert!(std::fs::read_to_string(&script)?.contains(r#"CREATE TABLE "words""#));
+//! # Ok::<(), seqfile_core::Error>(())
+//! ```
+//!
 //! Each driver is a feature: `sqlite`, `mysql`, `postgres` and `odbc`. Scripts need only `sql`.
 
 // Each driver uses only some of what they share.

@@ -58,8 +58,13 @@ impl Rank {
                 Self::new(word(head), word(tail) & !0xff | u64::from(Self::PARTIAL))
             }
             // The tail overlaps the head; two shifts, because one of 64 bits is not allowed.
-            (Some(head), Some(tail)) => Self::new(word(head), word(tail) << (8 * (15 - length)) << 8 | length),
-            _ => Self::new(content.iter().rev().fold(0, |head, &byte| head >> 8 | u64::from(byte) << 56), length),
+            (Some(head), Some(tail)) => {
+                Self::new(word(head), word(tail) << (8 * (15 - length)) << 8 | length)
+            }
+            _ => Self::new(
+                content.iter().rev().fold(0, |head, &byte| head >> 8 | u64::from(byte) << 56),
+                length,
+            ),
         }
     }
 }

@@ -142,6 +142,12 @@ impl Codec {
         &self.0.class_name
     }
 
+    /// Whether a file that it compressed as a whole can be read in splits, as only bzip2's can.
+    #[doc(hidden)]
+    pub fn is_splittable(&self) -> bool {
+        self.class_name().ends_with(".BZip2Codec")
+    }
+
     /// Appends one whole stream that holds `plain`.
     pub fn compress(&self, plain: &[u8], stored: &mut Vec<u8>) -> Result<()> {
         self.with_compressor(|compressor| compressor.compress(plain, stored))

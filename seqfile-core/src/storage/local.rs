@@ -133,9 +133,8 @@ fn entry(name: OsString, metadata: &Metadata) -> Entry {
     }
 }
 
-/// The leading dot makes Hadoop, and us, pass over what a killed run leaves.
 fn hidden_beside(path: &Path) -> PathBuf {
-    path.with_file_name(format!(".seqtool-{:016x}.tmp", fastrand::u64(..) ^ u64::from(std::process::id())))
+    path.with_file_name(super::unfinished_name())
 }
 
 /// A file or folder under its hidden name.

@@ -20,6 +20,16 @@ pub use output::{Destination, Folder, Output};
 
 use crate::{Error, Result};
 
+/// What the names of unfinished files and folders start with. The dot makes Hadoop, and us, pass over them.
+#[doc(hidden)]
+pub const UNFINISHED_PREFIX: &str = ".seqtool-";
+
+/// A new name for a file or folder until it is committed.
+#[doc(hidden)]
+pub fn unfinished_name() -> String {
+    format!("{UNFINISHED_PREFIX}{:016x}.tmp", fastrand::u64(..) ^ u64::from(std::process::id()))
+}
+
 /// A file system or object store. All calls block.
 ///
 /// Paths are as the user wrote them, whole URLs included, with names joined on by `/`.

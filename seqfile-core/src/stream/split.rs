@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::storage::Input;
 use crate::{Error, Result};
 
 /// A byte range of a file. Each format has Hadoop's rule for which records belong to it, so that ranges that
@@ -42,6 +43,12 @@ impl Split {
     /// The offset after the last byte.
     pub fn end(self) -> u64 {
         self.start.saturating_add(self.length)
+    }
+
+    /// Whether it is known to hold all of `input`.
+    #[doc(hidden)]
+    pub fn covers(self, input: &Input) -> bool {
+        self.start == 0 && input.size().is_some_and(|size| self.end() >= size)
     }
 }
 

@@ -24,7 +24,8 @@ pub struct Table {
 impl Table {
     /// The table of a Rust pattern that is anchored at both ends, unless it would be large.
     pub fn new(pattern: &str) -> Option<Self> {
-        let limits = dense::Config::new().dfa_size_limit(Some(MAX_SIZE)).determinize_size_limit(Some(MAX_SIZE));
+        let limits =
+            dense::Config::new().dfa_size_limit(Some(MAX_SIZE)).determinize_size_limit(Some(MAX_SIZE));
         let automaton = dense::Builder::new()
             .configure(limits.start_kind(StartKind::Anchored))
             .syntax(syntax::Config::new().utf8(false))

@@ -17,7 +17,11 @@ pub(super) fn source(root: &Location, limit: usize) -> Result<Box<dyn Source>> {
         for entry in folder.list()? {
             let path = [&prefix[..], entry.name().as_encoded_bytes()].concat();
             match kind_unless_link(&entry) {
-                _ if entry.name().as_encoded_bytes().starts_with(b".seqtool-") => {
+                _ if entry
+                    .name()
+                    .as_encoded_bytes()
+                    .starts_with(seqfile_core::storage::UNFINISHED_PREFIX.as_bytes()) =>
+                {
                     log::warn!("{}: skipped, as it is unfinished output", folder.join(entry.name()))
                 }
                 Some(EntryKind::File) => files.push((path, folder.join(entry.name()))),

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use memchr::memmem::Finder;
 use seqfile_core::storage::Input;
 use seqfile_core::stream::{BATCH_SIZE, Batch, Origin};
-use seqfile_core::{Error, Result, Schema, Split, limits};
+use seqfile_core::{Error, Result, Schema, limits};
 
 use super::bzip2::SplitBlocks;
 use super::{LineReader, decompressed};
@@ -58,9 +58,7 @@ impl Cutter {
         if delimiter.is_some_and(<[u8]>::is_empty) {
             return Err(Error::usage("the delimiter is empty"));
         }
-        let covers_all =
-            |split: &Split| split.start() == 0 && input.size().is_some_and(|size| split.end() >= size);
-        let split = options.split.filter(|split| !covers_all(split));
+        let split = options.split.filter(|split| !split.covers(&input));
         if split.is_some() && options.encoding.is_some() {
             return Err(cannot_split_decoded(input.name()));
         }
@@ -75,9 +73,7 @@ impl Cutter {
                 let input = seek_into_step(input, split.start(), delimiter.unwrap_or(b"\n"))?;
                 (input, if split.start() == 0 { 0 } else { split.start().saturating_add(width) })
             }
-            (Some(split), Some(codec))
-                if codec.class_name().ends_with("BZip2Codec") && !delimiter.is_some_and(can_overlap) =>
-            {
+            (Some(split), Some(codec)) if codec.is_splittable() && !delimiter.is_some_and(can_overlap) => {
                 let (name, blocks) =
                     (input.name().to_owned(), SplitBlocks::new(input, split, codec, end.clone())?);
                 let first = if blocks.starts_file() { 0 } else { width };

@@ -26,7 +26,7 @@ use seqfile_core::stream::KeyRole;
 use seqfile_core::{Class, Error, IntoOption, Registry, Result, Schema};
 
 pub(crate) use content::{Content, Framed};
-pub use stored::apply_stored;
+pub use stored::{apply_stored, has_counted_keys, is_noted};
 pub(crate) use syntax::{Column, TypeName};
 
 use crate::Encoding;

@@ -4,6 +4,7 @@
 //! the escape, and `\n` and `\r` for line ends. `seqtool.spec.key` is `row-number` or `column:NAME` if the key
 //! carries nothing of its own.
 
+use seqfile_core::seq::Metadata;
 use seqfile_core::stream::KeyRole;
 use seqfile_core::{Error, Result, Schema};
 
@@ -14,6 +15,7 @@ const VERSION_KEY: &str = "seqtool.spec.version";
 const VALUE_KEY: &str = "seqtool.spec.value";
 const KEY_KEY: &str = "seqtool.spec.key";
 const VERSION: &str = "1";
+const ROW_NUMBER: &str = "row-number";
 
 /// What a key that carries nothing stands for.
 pub(crate) enum KeyNote<'a> {
@@ -32,7 +34,7 @@ pub(crate) fn note(schema: Schema, spec: &str, key: Option<KeyNote<'_>>) -> Sche
 }
 
 pub(crate) fn note_row_numbers(schema: Schema) -> Schema {
-    with_pair(schema, KEY_KEY, "row-number")
+    with_pair(schema, KEY_KEY, ROW_NUMBER)
 }
 
 fn with_pair(schema: Schema, key: &str, value: &str) -> Schema {
@@ -57,6 +59,22 @@ pub(crate) fn has_own_rows(schema: &Schema) -> bool {
 /// The name of the column that the key copies.
 pub(crate) fn key_column(schema: &Schema) -> Option<String> {
     schema.metadata().get(KEY_KEY)?.strip_prefix("column:").map(String::from)
+}
+
+/// Whether the keys are row numbers or line offsets, which start again in each file.
+#[doc(hidden)]
+pub fn has_counted_keys(schema: &Schema) -> bool {
+    match schema.key_role() {
+        KeyRole::Offset => true,
+        KeyRole::Filler => schema.metadata().get(KEY_KEY).as_deref() == Some(ROW_NUMBER),
+        _ => false,
+    }
+}
+
+/// Whether seqtool noted a SPEC, of any version.
+#[doc(hidden)]
+pub fn is_noted(metadata: &Metadata) -> bool {
+    metadata.get(VERSION_KEY).is_some()
 }
 
 /// The schema of a SequenceFile with the types that seqtool noted in its header, if it noted any.

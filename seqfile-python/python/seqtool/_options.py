@@ -64,6 +64,9 @@ class OutputOptions(RemoteOptions, total=False):
     parts: int
     max_file_size: int
     separator: str | bytes
+    output_null: str | bytes
+    spreadsheet: bool
+    nanoseconds: bool
 
     compression: Literal["none", "record", "block"]
     codec: str

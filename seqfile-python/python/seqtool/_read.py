@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any, NamedTuple, Unpack
+from dataclasses import dataclass
+from typing import Any, Unpack
 
 from . import _native
 from ._errors import UsageError
@@ -30,8 +31,9 @@ def read_arrow(path: Path | Iterable[Path], **options: Unpack[ReadOptions]) -> _
     return _native.read_arrow(_paths(path), dict(options))
 
 
-class Split(NamedTuple):
-    """A byte range of a file. Read it with `open(path, split=(start, length))`."""
+@dataclass(frozen=True)
+class Split:
+    """A byte range of a file. Read it with `open(split.path, split=(split.start, split.length))`."""
 
     path: str
     start: int

@@ -6,6 +6,7 @@ use seqfile_core::stream::Records;
 /// Help with a file that was never seen before.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Advice {
     /// What probably wrote it.
     pub writer: String,
@@ -47,7 +48,7 @@ impl Advice {
             !first_value.is_empty() && str::from_utf8(&first_value).is_ok_and(|text| !text.contains('\0'));
 
         let (writer, flags): (_, String) = match (&*key_name, &*value_name) {
-            _ if header.metadata().get("seqtool.spec.version").is_some() => {
+            _ if seqfile_formats::spec::is_noted(header.metadata()) => {
                 ("seqtool, with the types in the header", JSONL.into())
             }
             (_, "Text") if has_hive_key => {

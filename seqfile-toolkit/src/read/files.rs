@@ -10,8 +10,8 @@ use seqfile_core::{Error, ErrorKind, Result, Split};
 
 use super::opener::{Opener, is_placeholder, is_splittable};
 use super::{Advice, InputFile, Inputs, Lookup, Stats};
-use crate::Format;
 use crate::remote::locate;
+use crate::{Format, Monitor};
 
 /// The files that some paths stand for, with the options to read them by.
 #[derive(Clone)]
@@ -40,6 +40,7 @@ impl Files {
     }
 
     /// Calls `visit` on each file. Under [`keep_going`](crate::ReadOptions::keep_going), damage is only noted.
+    #[doc(hidden)]
     pub fn try_for_each(&self, mut visit: impl FnMut(&InputFile) -> Result<()>) -> Result<()> {
         self.iter().try_for_each(|file| visit(file).or_else(|error| self.forgive(file, error)))
     }
@@ -51,11 +52,16 @@ impl Files {
         if !options.keep_going || is_output || error.kind() == ErrorKind::Usage {
             return Err(error);
         }
-        options.monitor.note_damage(file.to_string(), &error);
+        self.monitor().note_damage(file.to_string(), &error);
         Ok(())
     }
 
+    pub(crate) fn monitor(&self) -> &Monitor {
+        &self.opener.monitor
+    }
+
     /// The formats that the options or the endings name, each once. A file's first bytes may yet overrule them.
+    #[doc(hidden)]
     pub fn formats(&self) -> Vec<Format> {
         let mut formats = Vec::new();
         for file in &self.files {
@@ -104,7 +110,6 @@ impl Files {
 
     /// A SequenceFile's header, unless it is a file of no bytes in a folder.
     pub fn header(&self, file: &InputFile) -> Result<Option<Header>> {
-        self.opener.check_stored_form()?;
         if is_placeholder(file, Format::Seq) {
             return Ok(None);
         }
@@ -112,6 +117,7 @@ impl Files {
     }
 
     /// What probably wrote the SequenceFile with this `header`, and how to read it.
+    #[doc(hidden)]
     pub fn advice(&self, file: &InputFile, header: &Header) -> Option<Advice> {
         // A pipe cannot be read twice, and a damaged record only leaves less to go by.
         let source = file.size().and_then(|_| self.opener.seq.source(self.opener.input(file).ok()?).ok());
@@ -120,13 +126,14 @@ impl Files {
 
     /// Reads all of a SequenceFile, and gives its header and figures, unless it is a file of no bytes in a folder.
     pub fn stats(&self, file: &InputFile) -> Result<Option<(Header, Stats)>> {
-        self.opener.check_stored_form()?;
+        self.check_stored_form()?;
         if is_placeholder(file, Format::Seq) {
             return Ok(None);
         }
         let source = self.opener.seq.source(self.opener.input(file)?)?;
         let (header, schema) = (source.header().clone(), self.opener.describe_stored(source.schema())?);
-        Ok(Some((header, Stats::measure(source.with_schema(schema), file.size())?)))
+        let size = file.size().filter(|_| self.opener.options.split.is_none());
+        Ok(Some((header, Stats::measure(source.with_schema(schema), size)?)))
     }
 
     /// FileInputFormat's splits of `size` bytes. A file that cannot be split is one split.
@@ -135,8 +142,7 @@ impl Files {
         let file_size =
             file_size.ok_or_else(|| Error::usage("only a whole file can be split").in_file(file))?;
         let format = self.opener.format_of(file, &mut self.opener.input(file)?)?;
-        let is_plain_or_bzip2 =
-            format.codec_of(file.path())?.is_none_or(|codec| codec.class_name().ends_with(".BZip2Codec"));
+        let is_plain_or_bzip2 = format.codec_of(file.path())?.is_none_or(|codec| codec.is_splittable());
 
         let size = match format {
             Format::Seq | Format::MapFile => size.max(SYNC_INTERVAL),
@@ -178,17 +184,21 @@ impl Files {
             return Err(Error::usage("only a whole SequenceFile can be repaired"));
         }
 
+        if options.keep_going {
+            return Err(Error::usage("--keep-going does not apply to a repair, which always goes on"));
+        }
+
         let mut builder = Salvage::builder().options(seq.clone()).ignore_crc(options.ignore_crc);
         if let Some(like) = like {
             let like = locate(&options.remote, like)?;
             builder = builder.like(seq.header(&mut like.open()?)?);
-            options.monitor.note_input(like, 0);
+            self.monitor().note_input(like, 0);
         }
         let salvage = match &file.location {
             Some(location) => builder.open(location, report)?,
             None => builder.read_from(self.opener.input(file)?, report)?,
         };
-        self.opener.adapt(file, Format::Seq, options.monitor.watch(salvage))
+        self.opener.adapt(file, Format::Seq, self.monitor().watch(salvage))
     }
 }
 

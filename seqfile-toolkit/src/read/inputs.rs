@@ -20,12 +20,15 @@ pub struct Inputs {
     /// That file, or later the one that is being read.
     current: Option<Box<dyn Source>>,
     next_index: usize,
+    /// Whether `current` is past its start, and so cannot serve as a part.
+    has_read: bool,
 }
 
 impl Inputs {
     pub(super) fn new(files: Files) -> Result<Self> {
         let schema = Arc::new(files.opener.blank_schema());
-        let mut inputs = Self { files, schema, first_index: None, current: None, next_index: 0 };
+        let mut inputs =
+            Self { files, schema, first_index: None, current: None, next_index: 0, has_read: false };
         if let Some(first) = inputs.open_next()? {
             (inputs.schema, inputs.first_index) = (first.schema().clone(), Some(inputs.next_index - 1));
             inputs.current = Some(first);
@@ -49,17 +52,17 @@ impl Inputs {
     }
 
     fn open_file(&self, index: usize) -> Result<Option<Box<dyn Source>>> {
-        let (file, options) = (&self.files.files[index], &self.files.opener.options);
+        let (file, monitor) = (&self.files.files[index], self.files.monitor());
         let source = match self.files.opener.open(file) {
             Ok(None) => return Ok(None),
-            Ok(Some(source)) if options.keep_going => {
-                let (pipeline, monitor) = (Pipeline::new(Staged::checked(source)), options.monitor.clone());
+            Ok(Some(source)) if self.files.opener.options.keep_going => {
+                let (pipeline, monitor) = (Pipeline::new(Staged::checked(source)), monitor.clone());
                 Box::new(UntilDamage { pipeline, name: file.to_string(), monitor })
             }
             Ok(Some(source)) => source,
             Err(error) => return self.files.forgive(file, error).map(|()| None),
         };
-        Ok(Some(options.monitor.watch(source)))
+        Ok(Some(monitor.watch(source)))
     }
 }
 
@@ -69,6 +72,7 @@ impl Source for Inputs {
     }
 
     fn read(&mut self, batch: &mut Batch) -> Result<bool> {
+        self.has_read = true;
         while let Some(source) = &mut self.current {
             if source.read(batch)? {
                 return Ok(true);
@@ -95,7 +99,9 @@ impl Parts for Inputs {
 
     fn open_part(&mut self, index: usize) -> Result<Option<Box<dyn Source>>> {
         match self.first_index {
-            Some(first) if index == first && self.current.is_some() => Ok(self.current.take()),
+            Some(first) if index == first && self.current.is_some() && !self.has_read => {
+                Ok(self.current.take())
+            }
             Some(first) if index >= first => self.open_file(index),
             _ => Ok(None),
         }

@@ -9,8 +9,9 @@ use seqfile_core::limits::{self, MAX_DEPTH};
 use seqfile_core::storage::{Entry, EntryKind, Location};
 use seqfile_core::{Error, Result};
 
+use super::opener::Opener;
 use crate::remote::locate;
-use crate::{Format, ReadOptions};
+use crate::{Format, Monitor, ReadOptions};
 
 /// One file to read. It prints as its path or URL.
 #[derive(Debug, Clone)]
@@ -65,13 +66,13 @@ impl fmt::Display for InputFile {
     }
 }
 
-pub fn list(paths: impl IntoIterator<Item: AsRef<Path>>, options: &ReadOptions) -> Result<Vec<InputFile>> {
+pub fn list(paths: impl IntoIterator<Item: AsRef<Path>>, opener: &Opener) -> Result<Vec<InputFile>> {
     let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().into()).collect();
     if paths.iter().filter(|path| *path == "-").count() > 1 {
         return Err(Error::usage("standard input can be read only once"));
     }
 
-    let mut lister = Lister { options, files: Vec::new() };
+    let mut lister = Lister { options: &opener.options, monitor: &opener.monitor, files: Vec::new() };
     for path in &paths {
         lister.add_path(path, paths.len() > 1)?;
     }
@@ -80,6 +81,7 @@ pub fn list(paths: impl IntoIterator<Item: AsRef<Path>>, options: &ReadOptions) 
 
 struct Lister<'a> {
     options: &'a ReadOptions,
+    monitor: &'a Monitor,
     files: Vec<InputFile>,
 }
 
@@ -117,7 +119,7 @@ impl Lister<'_> {
     fn add_file(&mut self, location: Location, entry: &Entry, relative_path: PathBuf) -> &mut InputFile {
         let size = (entry.kind() == EntryKind::File).then(|| entry.size());
         if entry.kind() != EntryKind::Stream {
-            self.options.monitor.note_input(location.clone(), size.unwrap_or(0));
+            self.monitor.note_input(location.clone(), size.unwrap_or(0));
         }
         self.files.push_mut(InputFile {
             location: Some(location),

@@ -8,12 +8,24 @@ use seqfile_core::stream::{Batch, Origin, Source};
 use seqfile_core::{Error, Result, Schema};
 
 use super::Files;
+use super::opener::Opener;
 use crate::Format;
 
 /// MapFiles that are opened as their keys are asked for. Make one with [`Files::lookup`].
 ///
 /// A key is looked for in the part that Hadoop's HashPartitioner gives it, and after a miss in the others, since
 /// another partitioner may have written them.
+///
+/// ```
+/// use seqfile_toolkit::ReadOptions;
+///
+/// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../testdata/mapfile");
+/// let mut lookup = ReadOptions::new().list([path])?.lookup()?;
+/// let mut key = Vec::new();
+/// lookup.schema().key().encode_text(b"key0998", &mut key)?;
+/// assert!(lookup.get(&key)?.is_some());
+/// # Ok::<(), seqfile_toolkit::Error>(())
+/// ```
 pub struct Lookup {
     files: Files,
     parts: Vec<Option<MapFileReader>>,
@@ -25,9 +37,12 @@ pub struct Lookup {
 
 impl Lookup {
     pub(super) fn new(files: Files) -> Result<Self> {
-        if files.opener.options.split.is_some() || files.opener.options.keep_going {
-            return Err(Error::usage("--split and --keep-going do not apply to looking keys up"));
+        let options = &files.opener.options;
+        let has_other_format = !matches!(options.format, None | Some(Format::Seq | Format::MapFile));
+        if options.split.is_some() || options.keep_going || has_other_format {
+            return Err(Error::usage("--split, --keep-going and --from do not apply to looking keys up"));
         }
+
         let first = open_part(&files, 0)?;
         let stored = first.schema().clone();
         let described = Arc::new(files.opener.describe_stored(&stored)?);
@@ -44,6 +59,12 @@ impl Lookup {
 
     /// The serialized value of the first record with this serialized key.
     pub fn get(&mut self, key: &[u8]) -> Result<Option<Vec<u8>>> {
+        if self.files.check_stored_form().is_err() {
+            return Err(Error::usage(
+                "a value is given as it is stored, so classes and an encoding do not apply",
+            ));
+        }
+
         let mut found = None;
         self.find(key, false, |_, value| {
             found = Some(value.to_vec());
@@ -76,7 +97,13 @@ impl Lookup {
         all: bool,
         miss: impl FnMut(usize) + Send + 'static,
     ) -> Result<Box<dyn Source>> {
-        let (opener, first) = (self.files.opener.clone(), self.files.files[0].clone());
+        let (mut opener, first) = (Opener::clone(&self.files.opener), self.files.files[0].clone());
+        if let (true, [(name, _), ..]) =
+            (std::mem::take(&mut opener.options.recursive), &first.partition()[..])
+        {
+            log::warn!("partition columns such as {name} are left out of the result");
+        }
+
         let hits = Hits { lookup: self, keys: keys.into_iter().enumerate(), all, miss: Box::new(miss) };
         opener.adapt(&first, Format::MapFile, Box::new(hits))
     }

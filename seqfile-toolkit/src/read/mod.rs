@@ -68,13 +68,15 @@ options! {
         max_header_size: usize,
         /// The classes and codecs to know, in place of those of [`seqfile_formats::registry`].
         registry: Registry,
+        /// What watches the job.
+        monitor: Monitor,
     }
     defaulted {
         /// Whether to read subfolders. Each `name=value` folder in a file's path then becomes a column.
         recursive: bool,
         /// Whether to leave `.crc` sidecars unchecked.
         ignore_crc: bool,
-        /// Whether to move on to the next file at damage. The [`monitor`](Self::monitor) tells which files had any.
+        /// Whether to move on to the next file at damage. It needs a [`monitor`](Self::monitor), which tells which files had any.
         keep_going: bool,
         /// Whether a CSV file starts with its rows.
         no_header: bool,
@@ -84,8 +86,6 @@ options! {
         strict: bool,
         /// The settings for URLs.
         remote: Remote,
-        /// What watches the job.
-        monitor: Monitor,
     }
 }
 
@@ -93,7 +93,7 @@ impl ReadOptions {
     /// The files that `paths` stand for. Each is a file, a folder, a glob, a URL, or `-` for standard input.
     pub fn list(&self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Files> {
         let opener = opener::Opener::new(self.clone())?;
-        Files::new(listing::list(paths, self)?, opener)
+        Files::new(listing::list(paths, &opener)?, opener)
     }
 
     /// The records of all the files that `paths` stand for, one file after another.

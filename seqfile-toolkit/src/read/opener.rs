@@ -12,13 +12,14 @@ use seqfile_formats::{archive::ArchiveReader, cast};
 
 use super::InputFile;
 use crate::Format::{self, *};
-use crate::ReadOptions;
 use crate::options::csv_separator;
+use crate::{Monitor, ReadOptions};
 
 /// The options, with their SPECs and classes resolved.
 #[derive(Clone)]
 pub struct Opener {
     pub options: ReadOptions,
+    pub monitor: Monitor,
     pub seq: ReaderBuilder,
     /// For the keys and for the values.
     pub specs: [Option<Spec>; 2],
@@ -27,6 +28,10 @@ pub struct Opener {
 
 impl Opener {
     pub fn new(options: ReadOptions) -> Result<Self> {
+        if options.keep_going && options.monitor.is_none() {
+            return Err(Error::usage("keeping going needs a monitor, which tells what was passed over"));
+        }
+
         let registry: Registry = options.registry.clone().unwrap_or_else(seqfile_formats::registry);
         let spec_options = SpecOptions::default()
             .registry(registry.clone())
@@ -52,7 +57,7 @@ impl Opener {
             .split(options.split)
             .max_record_size(options.max_record_size.unwrap_or(DEFAULT_MAX_SIZE))
             .max_header_size(options.max_header_size.unwrap_or(DEFAULT_MAX_HEADER_SIZE));
-        Ok(Self { options, seq, specs, classes })
+        Ok(Self { monitor: options.monitor.clone().unwrap_or_default(), options, seq, specs, classes })
     }
 
     pub fn input(&self, file: &InputFile) -> Result<Input> {
@@ -60,7 +65,7 @@ impl Opener {
             None => Input::from_reader(file.to_string(), std::io::stdin()),
             Some(location) => self.open_location(location)?,
         };
-        Ok(input.metered(self.options.monitor.bytes_read.clone()))
+        Ok(input.metered(self.monitor.bytes_read.clone()))
     }
 
     pub fn open_location(&self, location: &Location) -> Result<Input> {
@@ -105,9 +110,7 @@ impl Opener {
 
     fn source(&self, file: &InputFile, format: Format, input: Input) -> Result<Box<dyn Source>> {
         let options = &self.options;
-        let is_whole = options
-            .split
-            .is_none_or(|split| split.start() == 0 && input.size().is_some_and(|size| split.end() >= size));
+        let is_whole = options.split.is_none_or(|split| split.covers(&input));
         if !is_whole && !is_splittable(format) {
             return Err(Error::usage(format!("{format} cannot be read in splits")));
         }

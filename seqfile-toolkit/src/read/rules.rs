@@ -3,6 +3,7 @@
 use seqfile_core::{Error, Result};
 use seqfile_formats::spec::SpecKind;
 
+use super::Files;
 use super::opener::Opener;
 use crate::Format::{self, *};
 use crate::options::check_rules;
@@ -28,25 +29,28 @@ impl Opener {
             return Err(Error::usage(format!("{flag} needs a SPEC such as --value-as '{kind}(…)'")));
         }
 
+        // Where a SPEC only lists the columns of CSV or JSONL, there is no Hive row for these flags to describe.
         let has_dialect = spec_rules[..4].iter().any(|(_, is_set, _)| *is_set);
-        let rules: [(_, _, &[Format]); 11] = [
+        let mut with_hive_rows = vec![Seq, MapFile, Text, Kv, Hex, Zip, Tar, Dir];
+        with_hive_rows.extend((self.specs[0].is_some() || self.classes[1].is_some()).then_some(Jsonl));
+        let mut with_null = vec![Csv];
+        with_null.extend(with_hive_rows.iter().filter(|_| has_spec(&[SpecKind::Hive])));
+
+        let rules: [(_, _, &[Format]); 12] = [
             ("--delimiter", options.delimiter.is_some(), &[Text, Kv]),
             ("--separator", options.separator.is_some(), &[Kv, Csv]),
             ("--skip-lines", options.skip_lines.is_some(), &[Csv]),
             ("--no-header", options.no_header, &[Csv]),
             ("--keep-empty-rows", options.keep_empty_rows, &[Csv]),
-            ("--null", options.null.is_some() && !has_spec(&[SpecKind::Hive]), &[Csv]),
+            ("--null", options.null.is_some(), &with_null),
             ("--key", options.key.is_some(), &[Csv, Parquet, Jsonl]),
             (
                 "--encoding",
                 options.encoding.is_some(),
                 &[Seq, MapFile, Text, Kv, Hex, Jsonl, Csv, Zip, Tar, Dir],
             ),
-            (
-                "a Hive delimiter or --escape",
-                has_dialect,
-                &[Seq, MapFile, Text, Kv, Hex, Jsonl, Zip, Tar, Dir],
-            ),
+            ("a Hive delimiter or --escape", has_dialect, &with_hive_rows),
+            ("--strict", options.strict, &with_hive_rows),
             (
                 "--max-record-size",
                 options.max_record_size.is_some(),
@@ -56,10 +60,14 @@ impl Opener {
         ];
         check_rules(&rules, formats, "input")
     }
+}
 
+impl Files {
     /// Refuses options that would change records, for a look at how a SequenceFile stores them.
+    #[doc(hidden)]
     pub fn check_stored_form(&self) -> Result<()> {
-        match (self.options.format, &self.classes, self.options.encoding) {
+        let Opener { options, classes, .. } = &*self.opener;
+        match (options.format, classes, options.encoding) {
             (None | Some(Seq | MapFile), [None, None], None) => Ok(()),
             _ => Err(Error::usage(
                 "this describes SequenceFiles as they are, so --from, --encoding and classes do not apply",

@@ -16,7 +16,7 @@ pub struct Stats {
     pub keys: Sizes,
     /// The sizes of the serialized values, decompressed.
     pub values: Sizes,
-    /// The bytes of all keys and values over those of the file, unless it is a pipe.
+    /// The bytes of all keys and values over those of the file, unless it is a pipe or a split.
     pub compression_ratio: Option<f64>,
     /// Whether the keys never decrease, unless their order is not known.
     pub is_sorted: Option<bool>,

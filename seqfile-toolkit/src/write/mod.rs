@@ -35,7 +35,7 @@ options! {
         /// How many plain bytes fill a SequenceFile's block.
         block_size: usize,
         /// Fixed bytes for the sync marker, which make a SequenceFile reproducible.
-        sync: [u8; 16],
+        sync_marker: [u8; 16],
         /// Writes a folder of this many parts, by Hadoop's HashPartitioner.
         parts: usize,
         /// Writes a folder, and fills one part after another up to about this many bytes.
@@ -46,8 +46,6 @@ options! {
         null: Vec<u8>,
     }
     defaulted {
-        /// Pairs to add to a SequenceFile's header.
-        metadata: Vec<(String, String)>,
         /// Which sides of each record a text format or a table gets.
         sides: Sides,
         /// Whether to replace what is there.
@@ -65,9 +63,22 @@ options! {
         /// What watches the job's inputs.
         monitor: Monitor,
     }
+    gathered {
+        metadata: Vec<(String, String)>,
+    }
 }
 
+/// The name that errors give it.
+#[doc(hidden)]
+pub const STANDARD_OUTPUT: &str = "standard output";
+
 impl WriteOptions {
+    /// Adds a pair to a SequenceFile's header.
+    pub fn metadata(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.metadata.push((key.into(), value.into()));
+        self
+    }
+
     /// Starts an output for records of `schema` at a path, a URL, or `-` for standard output.
     ///
     /// It appears when the sink is finished; a sink that is dropped leaves no trace.
@@ -116,7 +127,7 @@ impl WriteOptions {
             let sink = start(plan.clone(), folder.child(name)?, source.schema())?;
             count += fill(source, sink)?;
         }
-        parts::publish(folder, &self.monitor).map(|()| count)
+        parts::publish(folder, files.monitor()).map(|()| count)
     }
 
     /// The place of an output in a format of your own, under the same rules for replacing as any other.
@@ -133,7 +144,7 @@ impl WriteOptions {
 
     fn destination(&self, location: Option<Location>) -> Destination {
         let destination = location
-            .map_or_else(|| Destination::stream("standard output", std::io::stdout()), Destination::from);
+            .map_or_else(|| Destination::stream(STANDARD_OUTPUT, std::io::stdout()), Destination::from);
         destination.replace(self.force).crc(self.crc)
     }
 }

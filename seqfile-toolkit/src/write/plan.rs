@@ -154,7 +154,7 @@ impl Plan {
         };
 
         if options.metadata.iter().any(|(key, value)| header.metadata().get(key).as_deref() != Some(value))
-            || options.sync.is_some_and(|sync| header.sync() != Some(sync))
+            || options.sync_marker.is_some_and(|sync| header.sync() != Some(sync))
         {
             return refuse("its header stays as it is, but --meta or --sync would change it".into());
         }
@@ -184,7 +184,7 @@ impl Plan {
         if let Some(size) = options.block_size.or(options.max_file_size.map(piece_size)) {
             builder = builder.block_size(size);
         }
-        if let Some(sync) = options.sync {
+        if let Some(sync) = options.sync_marker {
             builder = builder.sync_marker(sync);
         }
         Ok(options.metadata.iter().fold(builder, |builder, (key, value)| builder.metadata(key, value)))
@@ -212,7 +212,10 @@ impl Plan {
 
 /// Whether a slot of this tuple, or of a tuple in it, is a row with columns of its own.
 fn has_table_row(tuple: &Type) -> bool {
-    matches!(tuple, Type::Row(slots) if slots.iter().any(|slot| !slot.name().starts_with('_') || has_table_row(slot.data_type())))
+    let Type::Row(fields) = tuple else { return false };
+    (1..)
+        .zip(fields.iter())
+        .any(|(slot, field)| field.name() != format!("_{slot}") || has_table_row(field.data_type()))
 }
 
 fn at_level(codec: Codec, level: Option<i32>) -> Result<Codec> {

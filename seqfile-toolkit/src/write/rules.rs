@@ -34,7 +34,7 @@ pub fn check_options(options: &WriteOptions, format: Format, is_folder: bool) ->
         ("--level", options.level.is_some(), &compressed),
         ("--block-size", options.block_size.is_some(), &[Seq, MapFile]),
         ("--meta", !options.metadata.is_empty(), &[Seq, MapFile]),
-        ("--sync", options.sync.is_some(), &[Seq, MapFile]),
+        ("--sync", options.sync_marker.is_some(), &[Seq, MapFile]),
         ("--append", options.append, &[Seq]),
         ("--max-file-size", is_rolled, &[Seq, MapFile, Parquet, Text, Kv, Hex, Jsonl, Csv, Tar, Zip]),
         ("a separator", options.separator.is_some(), &[Kv, Csv, Printed, Raw]),

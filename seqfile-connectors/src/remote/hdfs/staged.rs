@@ -46,10 +46,9 @@ pub(super) struct Staged {
     cleanup: Cleanup,
 }
 
-/// The leading dot makes Hadoop, and us, pass over what a killed run leaves.
 fn hidden_beside(path: &str) -> String {
     let (folder, _) = path.rsplit_once('/').unwrap_or_default();
-    format!("{folder}/.seqtool-{:016x}.tmp", fastrand::u64(..) ^ u64::from(std::process::id()))
+    format!("{folder}/{}", seqfile_core::storage::unfinished_name())
 }
 
 impl Staged {

@@ -59,7 +59,10 @@ fn check_table(connection: &mut dyn Connection, table: &Table) -> Result<()> {
     connection.execute(&whole).map_err(|error| error.hint("for a new table, use --create"))?;
 
     let columns = connection.describe(&table.probe());
-    warn_of_rounding(table, &columns.map_err(|error| error.hint("--columns gives the table's own names"))?);
+    warn_of_rounding(
+        table,
+        &columns.map_err(|error| error.hint("--column-names gives the table's own names"))?,
+    );
     Ok(())
 }
 

@@ -34,7 +34,7 @@ impl Export {
     }
 
     /// Gives the table's name for each of the records' columns, in their order.
-    pub fn columns(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+    pub fn column_names(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { names: names.into_iter().map(Into::into).collect(), ..self }
     }
 
@@ -81,7 +81,7 @@ impl Export {
             if self.names.len() != fields.len() {
                 let own: Vec<_> = fields.iter().map(Field::name).collect();
                 return Err(Error::usage(format!(
-                    "--columns needs one name for each of {:.400}",
+                    "--column-names needs one name for each of {:.400}",
                     own.join(", ")
                 )));
             }

@@ -89,6 +89,9 @@ impl Import {
         if self.splitting.as_ref().is_some_and(|(_, splits)| !(1..=MOST_SPLITS).contains(splits)) {
             return Err(Error::usage(format!("the number of splits must be from 1 to {MOST_SPLITS}")));
         }
+        if self.count_query.is_some() && self.splitting.is_none() {
+            return Err(Error::usage("a count query is only for splits"));
+        }
         Ok(Box::new(self.start(database).map_err(|error| error.in_file(database))?))
     }
 

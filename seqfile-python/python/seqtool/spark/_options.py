@@ -27,6 +27,7 @@ def write_options(given: Mapping[str, str]) -> dict[str, Any]:
     metadata = {name.removeprefix(_METADATA): text for name, text in given.items() if name not in plain}
 
     unfit = {"format", "force", "append", "parts", "max_file_size", "separator", "metadata", "sync"}
+    unfit |= {"output_null", "spreadsheet", "nanoseconds"}
     return _convert(plain, get_type_hints(TableOptions), unfit) | {"metadata": metadata}
 
 
@@ -36,8 +37,8 @@ def _convert(given: Mapping[str, str], types: dict[str, Any], unfit: set[str]) -
     if unknown := sorted(options.keys() - known):
         raise UsageError(f"seqfile has no option '{unknown[0]}' here; choose from {', '.join(sorted(known))}")
 
-    parsers = {bool: _flag, int: _number}
     for name, text in options.items():
+        parsers = {bool: _flag, int: _size if name.endswith("_size") else _number}
         if types[name] in parsers:
             options[name] = parsers[types[name]](name, text)
     return options
@@ -50,7 +51,13 @@ def _flag(name: str, text: str) -> Any:
 
 
 def _number(name: str, text: str) -> Any:
-    match = re.fullmatch(r"(-?\d+) ?(?:([kmgt])i?)?b?", text.lower())
+    if not re.fullmatch(r"-?\d+", text):
+        raise UsageError(f"{name} must be a whole number, not '{text}'")
+    return int(text)
+
+
+def _size(name: str, text: str) -> Any:
+    match = re.fullmatch(r"(\d+) ?(?:([kmgt])i?)?b?", text.lower())
     if not match:
-        raise UsageError(f"{name} must be a whole number, or a size such as 64M, not '{text}'")
+        raise UsageError(f"{name} must be a number of bytes, or a size such as 64M, not '{text}'")
     return int(match[1]) << 10 * " kmgt".index(match[2] or " ")

@@ -43,10 +43,10 @@ class SplitReader(DataSourceReader):
 
     def read(self, partition: InputPartition) -> Iterator[pa.RecordBatch]:
         enter_task()
-        for path, start, length in partition.value:
-            stream = read_arrow(path, split=(start, length), **self._options)
+        for split in partition.value:
+            stream = read_arrow(split.path, split=(split.start, split.length), **self._options)
             if pa.schema(stream) != self._columns:
-                raise DataError(f"{path}: its columns are not those of the first file: {stream}")
+                raise DataError(f"{split.path}: its columns are not those of the first file: {stream}")
 
             for batch in pa.RecordBatchReader.from_stream(stream):
                 yield batch.select(self._selected.names).cast(self._selected)
