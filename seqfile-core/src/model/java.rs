@@ -17,7 +17,8 @@ pub(crate) fn write_integer(out: &mut Vec<u8>, number: i64) {
     let tens = (twos * 103) >> 10 & 0x000f_000f_000f_000f;
     let digits = tens | (twos - tens * 10) << 8;
 
-    let leading_zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
+    // Counted from the number, not from the digits, so that what is written next need not wait for them.
+    let leading_zeros: usize = (1..8).map(|power| usize::from(number < 10_u64.pow(power))).sum();
     out.extend(((digits | u64::from_le_bytes([b'0'; 8])) >> (8 * leading_zeros)).to_le_bytes());
     out.truncate(out.len() - leading_zeros);
 }
