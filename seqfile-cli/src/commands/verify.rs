@@ -37,9 +37,9 @@ impl Args {
         terminal::start_progress(&job.monitor);
 
         let (mut records, mut damaged) = (0, 0);
-        for file in files.iter() {
+        for (file, outcome) in files.verify() {
             let path = file.path().to_string_lossy();
-            let line = match files.verify(file) {
+            let line = match outcome {
                 Ok(count) => {
                     records += count;
                     json!({"path": path, "ok": true, "records": count})

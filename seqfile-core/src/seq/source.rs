@@ -81,7 +81,9 @@ impl SeqSource {
         Ok(())
     }
 
-    pub(super) fn position(&self) -> u64 {
+    /// The offset of the next frame. At the end of a split, that is the marker at which the next split starts.
+    #[doc(hidden)]
+    pub fn position(&self) -> u64 {
         self.input.position()
     }
 
@@ -167,7 +169,6 @@ impl SeqSource {
             let failure = self.mark_records(batch, &mut start);
             let here = offset + start as u64;
             match failure {
-                None if here >= self.stop => self.is_done = true,
                 None => {
                     if std::mem::replace(&mut self.follows_marker, true) {
                         self.quirk(
@@ -175,7 +176,8 @@ impl SeqSource {
                             here,
                         )?;
                     }
-                    start += MARKER_SIZE;
+                    self.is_done = here >= self.stop;
+                    start += if self.is_done { 0 } else { MARKER_SIZE };
                 }
                 // Handing a part of a record back copies it twice, so a large one is completed instead.
                 Some(nom::Err::Incomplete(_))
@@ -235,7 +237,11 @@ impl SeqSource {
                     unpack::defer_block(batch, &codec, self.framing.limit);
                     return Ok(count);
                 }
-                Ok(_) => (start, self.is_done) = (MARKER_SIZE, offset >= self.stop),
+                Ok(_) if offset >= self.stop => {
+                    batch.unfill(&mut self.input, 0);
+                    self.is_done = true;
+                }
+                Ok(_) => start = MARKER_SIZE,
                 Err(failure) => self.read_more(batch, start, failure, 8)?,
             }
         }

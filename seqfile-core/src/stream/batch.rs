@@ -300,7 +300,8 @@ impl Batch {
     }
 
     /// Checks that every key and value is well-formed, as far as its class is known.
-    pub(crate) fn check_classes(&mut self) -> Result<()> {
+    #[doc(hidden)]
+    pub fn check_classes(&mut self) -> Result<()> {
         let schema = self.schema.clone();
         let (keys, values) = (schema.key(), schema.value());
         if keys.are_plainly_valid(self.iter().map(|record| record.key()))

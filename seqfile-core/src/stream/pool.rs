@@ -3,6 +3,7 @@
 //! A thread that waits for a result runs queued jobs itself. So `n` threads need only `n - 1` workers, nested
 //! pipelines cannot deadlock, and a forked child, which has no workers, still gets its work done.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::num::NonZero;
 use std::panic::{self, AssertUnwindSafe};
@@ -19,6 +20,11 @@ static THREADS: AtomicUsize = AtomicUsize::new(0);
 static BYTES_IN_FLIGHT: AtomicUsize = AtomicUsize::new(0);
 static POOL: Mutex<Pool> = Mutex::new(Pool { jobs: VecDeque::new(), workers: 0, idle: 0 });
 static JOB_QUEUED: Condvar = Condvar::new();
+
+thread_local! {
+    /// The jobs of a job are run at once, as the other threads have their own, and the bytes are in this core's cache.
+    static IS_IN_JOB: Cell<bool> = const { Cell::new(false) };
+}
 
 struct Pool {
     jobs: VecDeque<Box<dyn FnOnce() + Send>>,
@@ -100,7 +106,7 @@ impl<T: Send + 'static> Ordered<T> {
     /// Whether a job that holds `weight` bytes may be submitted now. An empty queue always has room.
     pub fn has_room(&self, weight: usize) -> bool {
         let threads = threads();
-        let is_short = threads > 1 && self.pending.len() < threads * JOBS_PER_THREAD;
+        let is_short = threads > 1 && !IS_IN_JOB.get() && self.pending.len() < threads * JOBS_PER_THREAD;
         self.pending.is_empty()
             || is_short && BYTES_IN_FLIGHT.load(Relaxed) + weight <= threads * BYTES_PER_THREAD
     }
@@ -110,7 +116,13 @@ impl<T: Send + 'static> Ordered<T> {
         let (sender, result) = mpsc::sync_channel(1);
         BYTES_IN_FLIGHT.fetch_add(weight, Relaxed);
         self.pending.push_back(Pending { result, weight });
-        enqueue(Box::new(move || drop(sender.send(panic::catch_unwind(AssertUnwindSafe(job))))));
+
+        let run = move || {
+            let was_in_job = IS_IN_JOB.replace(true);
+            sender.send(panic::catch_unwind(AssertUnwindSafe(job))).ok();
+            IS_IN_JOB.set(was_in_job);
+        };
+        if IS_IN_JOB.get() { run() } else { enqueue(Box::new(run)) }
     }
 
     /// Waits for the result of the oldest job, if there is one.

@@ -9,6 +9,7 @@ use seqfile_core::stream::{self, Need, Source, Staged};
 use seqfile_core::{Error, ErrorKind, Result, Split};
 
 use super::opener::{Opener, is_placeholder, is_splittable};
+use super::pieces::Pieces;
 use super::{Advice, InputFile, Inputs, Lookup, Stats};
 use crate::remote::locate;
 use crate::{Format, Monitor};
@@ -88,10 +89,17 @@ impl Files {
         Lookup::new(self)
     }
 
-    /// Decompresses and decodes all of a file, and gives its number of records.
+    /// Decompresses and decodes all of each file, and gives the files in order, each with its number of records.
     ///
     /// What Hadoop cannot read is an error, and so is a MapFile's index that does not match its data.
-    pub fn verify(&self, file: &InputFile) -> Result<u64> {
+    pub fn verify(&self) -> impl Iterator<Item = (&InputFile, Result<u64>)> {
+        let mut pieces = Pieces::new(self);
+        self.iter().enumerate().map(move |(index, file)| {
+            (file, pieces.count(index).map_or_else(|| self.verify_in_order(file), Ok))
+        })
+    }
+
+    fn verify_in_order(&self, file: &InputFile) -> Result<u64> {
         let mut opener = Opener::clone(&self.opener);
         opener.seq = opener.seq.refuse_quirks(true);
         let Some(source) = opener.open(file)? else { return Ok(0) };

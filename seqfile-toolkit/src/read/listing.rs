@@ -20,7 +20,7 @@ pub struct InputFile {
     pub(super) location: Option<Location>,
     size: Option<u64>,
     /// The MapFile folder whose `data` this is.
-    map_file: Option<Location>,
+    pub(super) map_file: Option<Location>,
     /// The path from the folder that was named, or from the fixed part of a glob.
     pub(crate) relative_path: PathBuf,
     pub(super) is_named_outright: bool,

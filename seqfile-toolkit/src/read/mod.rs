@@ -6,6 +6,7 @@ mod inputs;
 mod listing;
 mod lookup;
 mod opener;
+mod pieces;
 mod rules;
 mod stats;
 

@@ -139,7 +139,7 @@ impl Opener {
         }
     }
 
-    fn limit(&self) -> usize {
+    pub fn limit(&self) -> usize {
         self.options.max_record_size.unwrap_or(DEFAULT_MAX_SIZE)
     }
 
