@@ -124,7 +124,9 @@ def test_a_server_killed_during_an_export_keeps_no_row(db):
     }
     lines = (b"key\t" + b"x" * 200 + b"\n") * 20_000
 
-    with start("export", "sql", db.url, "-", "--from", "kv", "--table", "t", "--column-names", "k,v") as process:
+    with start(
+        "export", "sql", db.url, "-", "--from", "kv", "--table", "t", "--column-names", "k,v"
+    ) as process:
         process.stdin.write(lines)
         process.stdin.flush()
         wait_until(lambda: db.sql(has_written[db.sql.dialect]), "rows to arrive")

@@ -131,6 +131,20 @@ def test_sqlite_reads_as_before_after_a_killed_export(db):
 
 
 @only("sqlite")
+def test_sqlite_neither_ignores_rows_nor_takes_text_for_numbers_in_silence(db, pairs):
+    db.sql("CREATE TABLE t (k TEXT UNIQUE ON CONFLICT IGNORE, v INTEGER)")
+
+    def warnings(records):
+        finished = attempt("export", "sql", db.url, pairs(records), *INTO_TABLE)
+        assert finished.returncode == 0
+        return finished.stderr.decode()
+
+    assert warnings([("a", "1"), ("b", "2")]) == ""
+    assert "ignore 1 of the rows" in warnings([("a", "3"), ("c", "4")])
+    assert warnings([("d", ""), ("e", "none")]).count("is for numbers") == 1
+
+
+@only("sqlite")
 def test_no_output_replaces_the_database(db, pairs):
     db.sql(TABLE)
     refusal("import", "sql", db.url, "--table", "t", "-o", db.sql.path, "--force")

@@ -234,3 +234,9 @@ def test_a_value_that_the_database_cannot_hold_names_its_column(db, value_class,
     message = refusal("export", "sql", db.url, tmp_path / "in.seq", "--table", "t", "--create")
     assert "record 1" in message and "column value" in message
     assert db.tables() == []
+
+
+@only("sqlite")
+def test_sqlite_times_may_end_in_z(db):
+    db.sql("CREATE TABLE t (at DATETIME); INSERT INTO t VALUES ('2020-01-01T10:00:00Z')")
+    assert db.rows("--table", "t") == [{"at": "2020-01-01T10:00:00"}]

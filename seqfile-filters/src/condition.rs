@@ -3,7 +3,7 @@
 use std::num::NonZero;
 
 use md5::{Digest, Md5};
-use seqfile_core::model::Type;
+use seqfile_core::model::{Type, Value};
 use seqfile_core::stream::Need;
 use seqfile_core::{Class, Error, ErrorKind, Record, Result, Schema};
 
@@ -73,6 +73,9 @@ impl Condition {
             Self::ValueHolds(pattern) if !values.is_known() => {
                 Box::new(|record, _| pattern.is_match(record.value()))
             }
+            Self::ValueHolds(pattern) if values.stored_class().is_some() => {
+                Box::new(move |record, _| pattern.is_match(cells(&values.decode(record.value())?, &mut text)))
+            }
             Self::ValueHolds(pattern) => {
                 Box::new(move |record, _| pattern.is_match(content(values, record.value(), &mut text)?))
             }
@@ -83,6 +86,18 @@ impl Condition {
 /// The bytes of a Text or BytesWritable, or else Java's `toString`.
 fn content<'a>(class: &Class, bytes: &'a [u8], text: &'a mut Vec<u8>) -> Result<&'a [u8]> {
     if class.is_text() || class.is_bytes() { class.content(bytes) } else { to_string(class, bytes, text) }
+}
+
+/// A table's row without its columns' names, and with Hive's delimiter between the cells, as a SequenceFile has it.
+fn cells<'a>(row: &Value<'_>, text: &'a mut Vec<u8>) -> &'a [u8] {
+    let cells = if let Value::Row(_, cells) = row { cells } else { std::slice::from_ref(row) };
+    text.clear();
+    for cell in cells {
+        cell.write_plain(text);
+        text.push(1);
+    }
+    text.pop();
+    text
 }
 
 /// Java's `toString`.

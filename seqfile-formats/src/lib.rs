@@ -30,12 +30,14 @@ pub mod lines;
 #[cfg(feature = "parquet")]
 pub mod parquet;
 pub mod print;
+mod rekey;
 pub mod rows;
 pub mod spec;
 
 pub use cast::cast;
 pub use classes::registry;
 pub use encoding::Encoding;
+pub use rekey::rekey;
 
 /// Logs a warning the first time that `$once`, a [`std::sync::Once`], comes here.
 macro_rules! warn_once {

@@ -47,6 +47,7 @@ impl<'py> Options<'py> {
             .key(self.text("key")?)
             .skip_lines(self.get::<u64>("skip_lines")?)
             .no_header(self.flag("no_header")?)
+            .no_quotes(self.flag("no_quotes")?)
             .keep_empty_rows(self.flag("keep_empty_rows")?)
             .null(self.bytes("null")?)
             .field_delimiter(self.byte("field_delimiter")?)

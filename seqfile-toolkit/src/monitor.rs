@@ -93,12 +93,12 @@ impl Monitor {
         }
     }
 
-    /// Refuses an output that is, or holds, one of the inputs.
+    /// Refuses to replace an output that is one of the inputs, holds one, or lies in a tree that is one.
     pub(crate) fn check_output(&self, output: &Location) -> Result<()> {
         if output.stat()?.is_none() {
             return Ok(());
         }
-        match lock(&self.shared.inputs).iter().find(|input| output.holds(input)) {
+        match lock(&self.shared.inputs).iter().find(|input| output.holds(input) || input.holds(output)) {
             Some(input) => {
                 let error =
                     Error::new(ErrorKind::Exists, format!("writing here would change the input {input}"));

@@ -1,5 +1,7 @@
 //! What the options for reading and for writing share.
 
+use std::path::Path;
+
 use seqfile_core::{Error, Result};
 
 use crate::Format;
@@ -58,15 +60,16 @@ pub fn check_rules(rules: &[Rule<'_>], formats: &[Format], side: &str) -> Result
         return Ok(());
     };
 
+    let chooser = if side == "input" { "--from" } else { "--to" };
     let fitting: Vec<_> = fitting.iter().map(Format::to_string).collect();
     Err(Error::usage(format!("{flag} does not apply to {format} {side}"))
-        .hint(format_args!("it is for {}", fitting.join(", "))))
+        .hint(format_args!("it is for {}, which {chooser} can name", fitting.join(", "))))
 }
 
-/// The one byte that CSV allows between cells.
-pub fn csv_separator(separator: Option<&[u8]>) -> Result<Option<u8>> {
+/// The one byte that CSV allows between cells. By default a file that ends in `.tsv` has tabs.
+pub fn csv_separator(separator: Option<&[u8]>, path: &Path) -> Result<Option<u8>> {
     match separator {
-        None => Ok(None),
+        None => Ok(matches!(Format::of_path(path), Ok(Format::Kv)).then_some(b'\t')),
         Some(&[byte]) if !b"\"\r\n".contains(&byte) => Ok(Some(byte)),
         Some(_) => Err(Error::usage("a CSV separator is one byte, and neither a quote nor a line end")),
     }

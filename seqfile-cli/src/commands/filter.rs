@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use seqfile_toolkit::{Filter, Result};
 
 use crate::Job;
-use crate::flags::ReadWriteFlags;
 use crate::flags::values::Bytes;
+use crate::flags::{ReadWriteFlags, keyed};
 
 const AFTER_HELP: &str = r#"In Hadoop: SequenceFileInputFilter's RegexFilter, PercentFilter and MD5Filter.
 A record is kept if it passes all the filters that are given. In a prefix or a key, \xNN is any byte.
@@ -66,6 +66,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, job: &Job) -> Result<()> {
+        let bounds = [&self.prefix, &self.start_key, &self.stop_key];
+        let goes_by_keys =
+            self.regex.is_some() || self.md5.is_some() || bounds.iter().any(|bound| bound.is_some());
+
         let mut filter = Filter::new().invert(self.invert);
         filter = self.percent.into_iter().try_fold(filter, Filter::percent)?;
         filter = self.prefix.into_iter().map(|bytes| bytes.0).fold(filter, Filter::prefix);
@@ -75,6 +79,8 @@ impl Args {
         filter = self.md5.into_iter().try_fold(filter, Filter::md5)?;
         filter = self.grep.as_deref().into_iter().try_fold(filter, Filter::grep)?;
 
-        self.flags.stream(job, &self.paths, self.mirror, |inputs| Ok(filter.apply(inputs)))
+        self.flags.stream(job, &self.paths, self.mirror, |inputs| {
+            Ok(filter.apply(if goes_by_keys { keyed(inputs) } else { inputs }))
+        })
     }
 }

@@ -6,7 +6,7 @@ use seqfile_toolkit::seq::Header;
 use seqfile_toolkit::{Advice, Error, InputFile, Result, Sizes, Stats};
 use serde_json::{Map, Value, json};
 
-use crate::flags::ReadFlags;
+use crate::flags::{ReadFlags, hide_unless_stored_form};
 use crate::{Job, terminal};
 
 const AFTER_HELP: &str = "\
@@ -17,7 +17,7 @@ Examples:
   seqtool info job-output/ --stats --json";
 
 #[derive(clap::Args)]
-#[command(after_help = AFTER_HELP)]
+#[command(after_help = AFTER_HELP, mut_args = hide_unless_stored_form)]
 pub struct Args {
     /// Files, folders, globs or URLs; - is standard input
     #[arg(value_name = "PATH", required = true)]

@@ -6,7 +6,7 @@ use seqfile_toolkit::join::{Expression, Operation, TableFormat};
 use seqfile_toolkit::{Format, Result};
 
 use crate::Job;
-use crate::flags::{ReadWriteFlags, SortFlags};
+use crate::flags::{ReadWriteFlags, SortFlags, keyed};
 
 const AFTER_HELP: &str = "\
 In Hadoop: CompositeInputFormat. Sources must be sorted, and have the same parts: `seqtool sort --parts N` sees to both.
@@ -45,7 +45,7 @@ impl Args {
         let mut open = |paths: &[PathBuf], format| {
             let files = self.flags.list_as(job, paths, format)?;
             formats.extend(files.formats());
-            files.open()
+            files.open().map(keyed)
         };
 
         let tables = match self.expr.clone() {

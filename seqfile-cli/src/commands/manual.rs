@@ -43,7 +43,8 @@ impl ManArgs {
         };
 
         let mut page = Vec::new();
-        Man::new(self.command.iter().try_fold(root, find)?).render(&mut page)?;
-        terminal::answer(String::from_utf8_lossy(&page))
+        let man = Man::new(self.command.iter().try_fold(root, find)?);
+        man.source(concat!("seqtool ", env!("CARGO_PKG_VERSION"))).render(&mut page)?;
+        terminal::answer(String::from_utf8_lossy(&page).replace(".SH EXTRA", ".SH NOTES"))
     }
 }

@@ -15,7 +15,8 @@ Each line is a path, a start and a length, with tabs between them.
 Examples:
   seqtool splits big.seq --size 128M
   seqtool splits jobs.txt --lines 1000
-  seqtool splits big.seq --size 128M | xargs -P 8 -L 1 sh -c 'seqtool count "$0" --split "$1+$2"'"#;
+  seqtool splits big.seq --size 128M | tr '\t\n' '\0\0' |
+    xargs -0 -n 3 -P 8 sh -c 'seqtool count "$0" --split "$1+$2"'"#;
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]

@@ -26,7 +26,8 @@ Examples:
   seqtool import sql mysql://me@db/shop --table orders --where 'total > 100' -o large.parquet";
 
 const EXPORT_HELP: &str = "\
-In Hadoop: DBOutputFormat. Here it is one transaction, so all rows arrive or none.
+In Hadoop: DBOutputFormat. Here it is one transaction, so all rows arrive or none;
+with --keep-going, all that can be read.
 
 Examples:
   seqtool export sql sqlite:shop.db orders.seq --table orders --create
@@ -189,7 +190,9 @@ pub struct ExportArgs {
 impl ExportArgs {
     pub fn run(self, job: &Job) -> Result<()> {
         let database = self.database.database(job)?;
-        let inputs = self.read.options(job).open(&self.paths)?;
+        let files = self.read.options(job).list(&self.paths)?;
+        files.warn_of_mixed_partitions();
+        let inputs = files.open()?;
 
         let export =
             Export::table(self.table).column_names(self.column_names).create(self.create).upsert(self.upsert);

@@ -9,11 +9,13 @@ mod write;
 use std::path::PathBuf;
 
 use clap::Args;
+use seqfile_toolkit::formats::spec::has_row_numbers;
 use seqfile_toolkit::formats::{cast, registry};
+use seqfile_toolkit::join::Parts;
 use seqfile_toolkit::stream::{Source, Staged};
 use seqfile_toolkit::{Files, Format, Inputs, Monitor, Result};
 
-pub use read::ReadFlags;
+pub use read::{ReadFlags, hide_unless_stored_form};
 pub use remote::RemoteFlags;
 pub use sort::SortFlags;
 pub use write::WriteFlags;
@@ -94,6 +96,9 @@ impl ReadWriteFlags {
                 Ok(self.held_to_specs(operate(inputs)?))
             });
         }
+        if self.write.has_columns() {
+            files.warn_of_mixed_partitions();
+        }
         self.deliver(job, &formats, operate(files.open()?)?).map(drop)
     }
 
@@ -103,6 +108,17 @@ impl ReadWriteFlags {
         let is_for_input = inputs.iter().any(|&input| has_separator(input) && input != output);
         self.read.shared.separator.clone().filter(|_| !is_for_input)
     }
+}
+
+/// `inputs`, for a command that goes by their keys. It warns if those are only row numbers.
+pub fn keyed(inputs: Inputs) -> Inputs {
+    if has_row_numbers(inputs.schema()) {
+        log::warn!(
+            "{}: the keys are row numbers; to go by a column, name it with --key",
+            inputs.part_name(0)
+        );
+    }
+    inputs
 }
 
 fn has_separator(format: Format) -> bool {

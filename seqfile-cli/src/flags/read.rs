@@ -1,6 +1,6 @@
 //! The flags of every command that reads files.
 
-use clap::Args;
+use clap::{Arg, Args};
 use seqfile_toolkit::formats::Encoding;
 use seqfile_toolkit::{Format, ReadOptions, Split};
 
@@ -65,7 +65,7 @@ pub struct ReadFlags {
     #[arg(long, value_name = "S", allow_hyphen_values = true, help_heading = TEXT)]
     delimiter: Option<Bytes>,
 
-    /// The column to use as the key of rows [default: the row's number]
+    /// The column to use as the key of rows [default: the key they have, else their number]
     #[arg(long, value_name = "COLUMN", help_heading = TEXT)]
     key: Option<String>,
 
@@ -76,6 +76,10 @@ pub struct ReadFlags {
     /// The CSV file has no header line
     #[arg(long, help_heading = TEXT, hide_short_help = true)]
     no_header: bool,
+
+    /// A quote in CSV is text like any other
+    #[arg(long, help_heading = TEXT, hide_short_help = true)]
+    no_quotes: bool,
 
     /// Keep rows of CSV whose cells are all empty
     #[arg(long, help_heading = TEXT, hide_short_help = true)]
@@ -105,7 +109,7 @@ pub struct ReadFlags {
     #[arg(long, value_name = "BYTE", value_parser = byte, help_heading = SPECS, hide_short_help = true)]
     map_key_delimiter: Option<u8>,
 
-    /// Hive's escape byte [default: none]
+    /// Hive's escape byte, or the one within the quotes of CSV [default: none]
     #[arg(long, value_name = "BYTE", value_parser = byte, help_heading = SPECS, hide_short_help = true)]
     escape: Option<u8>,
 
@@ -116,6 +120,13 @@ pub struct ReadFlags {
     /// The zone in which Sqoop wrote dates and times, such as Europe/Berlin [default: UTC]
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true, help_heading = SPECS, hide_short_help = true)]
     timezone: Option<String>,
+}
+
+/// Leaves `flag` out of the help if it is for other formats, or for changing records. It is still refused by name.
+pub fn hide_unless_stored_form(flag: Arg) -> Arg {
+    let is_idle = flag.get_help_heading() == Some(TEXT) && flag.get_id() != "null"
+        || ["from", "separator", "key_class", "value_class"].contains(&flag.get_id().as_str());
+    flag.hide(is_idle)
 }
 
 impl ReadFlags {
@@ -141,6 +152,7 @@ impl ReadFlags {
             .key(self.key.clone())
             .skip_lines(self.skip_lines)
             .no_header(self.no_header)
+            .no_quotes(self.no_quotes)
             .keep_empty_rows(self.keep_empty_rows)
             .null(bytes(&self.null))
             .key_as(self.key_as.clone())

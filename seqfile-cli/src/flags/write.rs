@@ -123,16 +123,20 @@ pub struct WriteFlags {
 impl WriteFlags {
     /// Refuses to go on without `-o`, for a command whose result is not meant for the screen.
     pub fn require_output(&self) -> Result<()> {
-        self.output
-            .as_ref()
-            .map(drop)
-            .ok_or_else(|| Error::usage("name the output with -o OUT, or -o - for standard output"))
+        self.output.as_ref().map(drop).ok_or_else(|| {
+            Error::usage("name the output with -o OUT; for standard output, use -o - and --to")
+        })
     }
 
     /// Whether the output takes the bytes as they are, and so would not notice a SPEC that does not fit.
     pub(super) fn copies_bytes(&self) -> bool {
         use Format::*;
         matches!(self.resolved_format(), Some(Seq | MapFile | Hex | Raw | Zip | Tar | Dir))
+    }
+
+    /// Whether the output has a place for partition columns.
+    pub(super) fn has_columns(&self) -> bool {
+        matches!(self.resolved_format(), Some(Format::Csv | Format::Parquet | Format::Jsonl))
     }
 
     fn resolved_format(&self) -> Option<Format> {

@@ -9,6 +9,7 @@ mod help;
 mod inputs;
 mod keyed;
 mod manual;
+mod mistakes;
 mod outputs;
 mod shell;
 mod tables;

@@ -242,6 +242,7 @@ impl FromStr for Codec {
             .find(|(short, codec)| short.eq_ignore_ascii_case(name) || codec.class_name() == name);
         found.map(|(_, codec)| codec.clone()).ok_or_else(|| match name {
             "zstd" => without_zstd(),
+            "none" => Error::usage("there is no codec 'none'").hint("use --compression none"),
             _ => Error::usage(format!("there is no codec '{name}'"))
                 .hint("choose default, deflate, gzip, bzip2, snappy, lz4, zstd or lzo"),
         })

@@ -214,7 +214,11 @@ impl FromStr for Timestamp {
     /// Reads a date and, after `T` or a space, a time. A date alone stands for its midnight.
     fn from_str(text: &str) -> Result<Self> {
         let (date, time) = text.split_once(['T', ' ']).unwrap_or((text, "00:00:00"));
-        Ok(Self::new(date.parse()?, time.parse()?))
+        let way_out = |error: Error| match Self::parse_instant(text) {
+            Ok(_) => error.hint("with a zone, its type is timestamptz"),
+            Err(_) => error,
+        };
+        Ok(Self::new(date.parse()?, time.parse().map_err(way_out)?))
     }
 }
 

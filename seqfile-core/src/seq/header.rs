@@ -249,6 +249,12 @@ impl Header {
             _ if MAGIC.starts_with(bytes) => {
                 return Err(truncated("the file is truncated inside its header"));
             }
+            _ if bytes.starts_with(b"\x1f\x8b\x08") => {
+                let hint = "pipe it through gunzip or, if it is text, end its name as in .txt.gz or .csv.gz";
+                return Err(Error::corrupt("not a SequenceFile: this is compressed with gzip")
+                    .hint(hint)
+                    .at_offset(0));
+            }
             _ => {
                 let hint =
                     "name its format with --from or, if its header is lost, use `seqtool repair --like`";

@@ -58,7 +58,7 @@ impl Storage for Local {
             let (file, path) = (File::create_new(&temporary).map_err(cannot_start)?, temporary.clone());
             Ok((file, move || drop(fs::remove_file(path))))
         })?;
-        if let Ok(old) = fs::metadata(&target) {
+        if let Some(old) = fs::metadata(&target).ok().filter(fs::Metadata::is_file) {
             file.set_permissions(old.permissions())?;
         }
         Ok(Box::new(Replacement { file, staged: Staged { temporary, target, replace, cleanup } }))

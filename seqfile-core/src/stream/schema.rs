@@ -1,6 +1,7 @@
 //! What the records of a stream are.
 
 use crate::class::{Class, Writable};
+use crate::model::Type;
 use crate::seq::{Compression, Metadata};
 use crate::{Error, ErrorKind, Result};
 
@@ -136,6 +137,11 @@ fn check_same_class(side: &str, wanted: &Class, found: &Class) -> Result<()> {
     }
 
     let message = format!("its {side} class is {}, but {} is expected", describe(found), describe(wanted));
-    Err(Error::new(ErrorKind::Mismatch, message)
-        .hint(format_args!("convert it first, or use --{side}-class")))
+    let hint = match (wanted.data_type(), found.data_type()) {
+        (Type::Row(ours), Type::Row(theirs)) if ours != theirs => {
+            "the columns must agree in name, type and order; JSONL takes rows of any columns".into()
+        }
+        _ => format!("convert it first, or use --{side}-class"),
+    };
+    Err(Error::new(ErrorKind::Mismatch, message).hint(hint))
 }

@@ -1,5 +1,6 @@
 //! CSV as RFC 4180 has it, in and out.
 
+mod quotes;
 mod read;
 mod write;
 

@@ -11,11 +11,14 @@ use seqfile_core::storage::Input;
 use seqfile_core::stream::{Batch, Origin, Source};
 use seqfile_core::{Codec, Error, IntoOption, Result, Schema};
 
-use crate::lines::decompressed;
+use super::quotes::QuoteWatch;
+use crate::lines::{decompressed, unnamed_gzip};
 use crate::rows::{Rows, find_column};
 use crate::{Encoding, json};
 
 const TITLE_HINT: &str = "if a title stands above the header, use --skip-lines";
+const QUOTE_HINT: &str =
+    r"mend the quote, or use --escape '\' if the file escapes quotes, or --no-quotes if they are text";
 
 /// The options for reading CSV.
 #[derive(Clone)]
@@ -24,6 +27,8 @@ pub struct CsvReader {
     skipped_lines: u64,
     has_header: bool,
     keeps_empty_rows: bool,
+    has_quotes: bool,
+    escape: Option<u8>,
     types: Option<Fields>,
     key: Option<String>,
     null: Option<Vec<u8>>,
@@ -40,6 +45,8 @@ impl CsvReader {
             skipped_lines: 0,
             has_header: true,
             keeps_empty_rows: false,
+            has_quotes: true,
+            escape: None,
             types: None,
             key: None,
             null: None,
@@ -68,6 +75,16 @@ impl CsvReader {
     /// leave such rows.
     pub fn keep_empty_rows(self, keeps_empty_rows: bool) -> Self {
         Self { keeps_empty_rows, ..self }
+    }
+
+    /// Whether a cell may stand in quotes, as by default. If not, a quote is text like any other.
+    pub fn quotes(self, has_quotes: bool) -> Self {
+        Self { has_quotes, ..self }
+    }
+
+    /// A byte that makes the next one text within quotes, as Spark's backslash does.
+    pub fn escape(self, escape: impl Into<Option<u8>>) -> Self {
+        Self { escape: escape.into(), ..self }
     }
 
     /// The types of some or all columns, by name. An empty cell is null unless its column is a string.
@@ -108,6 +125,7 @@ impl CsvReader {
 
     fn open(&self, input: Input) -> Result<Box<dyn Source>> {
         let mut input = decompressed(input, self.codec.as_ref())?;
+        unnamed_gzip(&mut input)?.map_or(Ok(()), Err)?;
         if let Some(encoding) = self.encoding.or(Encoding::of_utf16_mark(&mut input)?) {
             input = encoding.decode(input);
         }
@@ -118,11 +136,18 @@ impl CsvReader {
         }
 
         let name = input.name().to_owned();
+        let separator = self.separator.unwrap_or(b',');
         let mut builder = csv::ReaderBuilder::new();
-        builder.has_headers(false).flexible(true).delimiter(self.separator.unwrap_or(b','));
+        builder
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(separator)
+            .quoting(self.has_quotes)
+            .escape(self.escape);
         let fenced = Fenced {
             start: input.position(),
             input: input.chain(&b"\n"[..]),
+            quotes: self.has_quotes.then(|| QuoteWatch::new(separator, self.escape)),
             saw_end: false,
             has_cr: false,
             row_size: 0,
@@ -140,24 +165,30 @@ impl CsvReader {
         if !cells.advance(2)? {
             return Err(Error::corrupt("the CSV file is empty, so its columns are not known"));
         }
-        let fields = self.fields(&cells.row).map_err(|error| error.at_line(cells.line))?;
+        let header = cells.row.clone();
+        let fields = self.fields(&header).map_err(|error| error.at_line(cells.line))?;
         (cells.blanks, cells.keeps_blanks) = (0, self.keeps_empty_rows);
         let has_row = !self.has_header || cells.advance(fields.len())?;
         if has_row {
-            self.check_separator(&cells.row).map_err(|error| error.at_line(cells.line))?;
+            self.check_separator(&cells.row, self.has_header.then_some(&header))
+                .map_err(|error| error.at_line(cells.line))?;
         }
 
         let rows = Rows::new(fields, self.key.as_deref())?;
         Ok(Box::new(CsvSource { name, cells, has_row, rows, number: 0, null: self.null.clone() }))
     }
 
-    fn check_separator(&self, row: &ByteRecord) -> Result<()> {
-        let other = [(b';', "';'"), (b'\t', "$'\\t'"), (b'|', "'|'")]
-            .into_iter()
-            .find(|(byte, _)| row.as_slice().contains(byte));
-        match other.filter(|_| self.separator.is_none() && row.len() == 1) {
+    /// Another separator is likely if it is in a row of one cell, or in both a row and the header above it.
+    fn check_separator(&self, row: &ByteRecord, header: Option<&ByteRecord>) -> Result<()> {
+        let is_likely = |byte: &u8| {
+            row.as_slice().contains(byte)
+                && (row.len() == 1 || header.is_some_and(|header| header.as_slice().contains(byte)))
+        };
+        let other =
+            [(b';', "';'"), (b'\t', "$'\\t'"), (b'|', "'|'")].into_iter().find(|(byte, _)| is_likely(byte));
+        match other.filter(|_| self.separator.is_none()) {
             Some((_, other)) => {
-                let hint = format!("use --separator {other}, or --separator , if there is just one column");
+                let hint = format!("use --separator {other}, or --separator , if it is");
                 Err(Error::corrupt("the separator does not seem to be a comma").hint(hint))
             }
             None => Ok(()),
@@ -173,7 +204,7 @@ impl CsvReader {
             return Err(Error::corrupt("the first line names the separator")
                 .hint("use --skip-lines 1 and --separator"));
         }
-        self.check_separator(first)?;
+        self.check_separator(first, None)?;
         if let (false, Some(types)) = (self.has_header, &self.types) {
             return Ok(types.clone());
         }
@@ -209,6 +240,7 @@ impl Default for CsvReader {
 struct Fenced {
     input: io::Chain<Input, &'static [u8]>,
     start: u64,
+    quotes: Option<QuoteWatch>,
     saw_end: bool,
     /// Whether the first line ends in CR, which decides how lines are counted.
     has_cr: bool,
@@ -224,6 +256,9 @@ impl Read for Fenced {
         }
         let is_first = self.input.get_ref().0.position() == self.start;
         let count = self.input.read(buffer)?;
+        if let Some(quotes) = &mut self.quotes {
+            quotes.see(&buffer[..count]);
+        }
         if is_first {
             self.has_cr =
                 memchr::memchr2(b'\r', b'\n', &buffer[..count]).is_some_and(|at| buffer[at] == b'\r');
@@ -266,8 +301,14 @@ impl Cells {
             self.line = self.skipped_lines
                 + started.max(ended - inner_ends - u64::from(!fenced.has_cr && !fenced.saw_end));
 
+            let fault = fenced.quotes.as_ref().and_then(|quotes| quotes.fault);
+            if fault.is_some_and(|offset| offset < self.reader.position().byte()) {
+                let error = Error::corrupt("text follows a closing quote in the row that starts here");
+                return Err(error.hint(format_args!("check --separator; {QUOTE_HINT}")).at_line(self.line));
+            }
             if fenced.saw_end {
-                return Err(Error::corrupt("a quote is opened here and never closed").at_line(self.line));
+                let error = Error::corrupt("a quote is opened here and never closed");
+                return Err(error.hint(QUOTE_HINT).at_line(self.line));
             }
             if self.row.as_slice().len() > fenced.limit {
                 return Err(limits::too_large("the row", fenced.limit).at_line(self.line));
@@ -337,7 +378,7 @@ impl Source for CsvSource {
         if !self.has_row {
             if let blanks @ 1.. = std::mem::take(&mut self.cells.blanks) {
                 log::warn!(
-                    "{}: skipped {blanks} rows whose cells are all empty; --keep-empty-rows keeps them",
+                    "{}: rows of empty cells are skipped ({blanks} of them); --keep-empty-rows keeps them",
                     self.name
                 );
             }

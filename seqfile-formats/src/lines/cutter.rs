@@ -9,7 +9,7 @@ use seqfile_core::stream::{BATCH_SIZE, Batch, Origin};
 use seqfile_core::{Error, Result, Schema, limits};
 
 use super::bzip2::SplitBlocks;
-use super::{LineReader, decompressed};
+use super::{LineReader, decompressed, unnamed_gzip};
 use crate::Encoding;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -40,12 +40,18 @@ impl Cutter {
                 cutter.name()
             );
         }
+        if cutter.first == 0
+            && let Some(error) = unnamed_gzip(&mut cutter.input)?
+        {
+            log::warn!("{error}");
+        }
         Ok(cutter)
     }
 
     /// For our own formats, where blank lines mean nothing and UTF-16 is known by its mark.
     pub fn decoded(input: Input, options: &LineReader) -> Result<Self> {
         let mut cutter = Self { skips_blank_lines: true, ..Self::new(input, options)? };
+        unnamed_gzip(&mut cutter.input)?.map_or(Ok(()), Err)?;
         if let (0, Some(utf16)) = (cutter.first, Encoding::of_utf16_mark(&mut cutter.input)?) {
             options.split.map_or(Ok(()), |_| Err(cannot_split_decoded(cutter.name())))?;
             cutter.input = utf16.decode(cutter.input);

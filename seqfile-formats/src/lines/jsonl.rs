@@ -130,7 +130,10 @@ impl Decoder {
             false => (None, document),
         };
 
-        let in_value = |error: Error| error.context("value").hint("if the class is wrong, set --value-class");
+        let in_value = |error: Error| match self.types[1] {
+            Type::Row(_) => error.context("value").hint("--value-as must list every member, with its type"),
+            _ => error.context("value").hint("if the class is wrong, set --value-class"),
+        };
         let value = self.read(1, value).map_err(in_value)?;
         if let (Some(rows), Value::Row(_, values)) = (&self.rows, &value) {
             return rows.write(number, values, out);

@@ -234,4 +234,11 @@ impl<F: Fn(u64, u64) -> Arc<dyn Stage> + Send> Source for LineSource<F> {
     }
 }
 
+/// The complaint, if gzip's bytes stand where text should: as in Hadoop, only a file's ending names its codec.
+pub(crate) fn unnamed_gzip(input: &mut Input) -> Result<Option<Error>> {
+    let is_gzip = input.peek(3)? == b"\x1f\x8b\x08";
+    let error = || Error::corrupt("this is compressed with gzip").in_file(input.name());
+    Ok(is_gzip.then(|| error().hint("end its name in .gz, or pipe it through gunzip")))
+}
+
 seqfile_core::debug_by_name!(LineReader);

@@ -26,7 +26,7 @@ use seqfile_core::stream::KeyRole;
 use seqfile_core::{Class, Error, IntoOption, Registry, Result, Schema};
 
 pub(crate) use content::{Content, Framed};
-pub use stored::{apply_stored, has_counted_keys, is_noted};
+pub use stored::{apply_stored, has_counted_keys, has_row_numbers, is_noted};
 pub(crate) use syntax::{Column, TypeName};
 
 use crate::Encoding;
@@ -261,7 +261,11 @@ impl Spec {
     /// `schema` with its values read as this SPEC.
     pub fn apply_to_values(&self, schema: Schema) -> Result<Schema> {
         let class = match &self.for_own_rows {
-            Some(row) if stored::has_own_rows(&schema) => Framed::class(schema.value(), row.clone(), false),
+            Some(row) if stored::has_own_rows(&schema) => {
+                let class = Framed::class(schema.value(), row.clone(), false);
+                warn_of_moved_column(&schema.value().data_type(), &class.data_type());
+                class
+            }
             _ => self.apply(schema.value())?,
         };
         let has_hive_keys =
@@ -277,6 +281,16 @@ impl Spec {
             _ => schema,
         };
         Ok(schema.with_value(class))
+    }
+}
+
+/// Hive's columns go by their place, which surprises those who know that the header has their names.
+fn warn_of_moved_column(noted: &Type, described: &Type) {
+    let (Type::Row(noted), Type::Row(described)) = (noted, described) else { return };
+    let is_noted = |name: &str| noted.iter().any(|field| field.name() == name);
+    let mut names = noted.iter().zip(described.iter()).map(|(old, new)| (old.name(), new.name()));
+    if let Some((old, new)) = names.find(|(old, new)| old != new && is_noted(new)) {
+        log::warn!("a SPEC goes by place, so its column {new} holds what the header calls {old}");
     }
 }
 

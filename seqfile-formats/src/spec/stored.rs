@@ -61,14 +61,16 @@ pub(crate) fn key_column(schema: &Schema) -> Option<String> {
     schema.metadata().get(KEY_KEY)?.strip_prefix("column:").map(String::from)
 }
 
+/// Whether the keys are row numbers that we made up.
+#[doc(hidden)]
+pub fn has_row_numbers(schema: &Schema) -> bool {
+    schema.key_role() == KeyRole::Filler && schema.metadata().get(KEY_KEY).as_deref() == Some(ROW_NUMBER)
+}
+
 /// Whether the keys are row numbers or line offsets, which start again in each file.
 #[doc(hidden)]
 pub fn has_counted_keys(schema: &Schema) -> bool {
-    match schema.key_role() {
-        KeyRole::Offset => true,
-        KeyRole::Filler => schema.metadata().get(KEY_KEY).as_deref() == Some(ROW_NUMBER),
-        _ => false,
-    }
+    schema.key_role() == KeyRole::Offset || has_row_numbers(schema)
 }
 
 /// Whether seqtool noted a SPEC, of any version.

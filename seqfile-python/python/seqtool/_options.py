@@ -45,6 +45,7 @@ class ReadOptions(LookupOptions, total=False):
     key: str
     skip_lines: int
     no_header: bool
+    no_quotes: bool
     keep_empty_rows: bool
 
     regex: str

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use seqfile_core::seq::{Header, Loss, SYNC_INTERVAL, Salvage};
+use seqfile_core::storage::Input;
 use seqfile_core::stream::{self, Need, Source, Staged};
 use seqfile_core::{Error, ErrorKind, Result, Split};
 
@@ -72,6 +73,18 @@ impl Files {
         formats
     }
 
+    /// Warns if the files are in different partition folders, which will be no columns.
+    #[doc(hidden)]
+    pub fn warn_of_mixed_partitions(&self) {
+        let [first, others @ ..] = &self.files[..] else { return };
+        let partition = first.partition();
+        if !self.opener.options.recursive && others.iter().any(|file| file.partition() != partition) {
+            log::warn!(
+                "the inputs are in different partition folders, which are columns only with --recursive"
+            );
+        }
+    }
+
     /// The records of all the files, one file after another.
     pub fn open(self) -> Result<Inputs> {
         Inputs::new(self)
@@ -121,7 +134,17 @@ impl Files {
         if is_placeholder(file, Format::Seq) {
             return Ok(None);
         }
-        self.opener.seq.header(&mut self.opener.input(file)?).map(Some)
+        self.opener.seq.header(&mut self.seq_input(file)?).map(Some)
+    }
+
+    fn seq_input(&self, file: &InputFile) -> Result<Input> {
+        let mut input = self.opener.input(file)?;
+        match self.opener.format_of(file, &mut input)? {
+            Format::Seq | Format::MapFile => Ok(input),
+            format => Err(Error::value(format!("this is {format}, not a SequenceFile"))
+                .hint("look into it with `seqtool cat --limit 10`")
+                .in_file(file)),
+        }
     }
 
     /// What probably wrote the SequenceFile with this `header`, and how to read it.
@@ -138,7 +161,7 @@ impl Files {
         if is_placeholder(file, Format::Seq) {
             return Ok(None);
         }
-        let source = self.opener.seq.source(self.opener.input(file)?)?;
+        let source = self.opener.seq.source(self.seq_input(file)?)?;
         let (header, schema) = (source.header().clone(), self.opener.describe_stored(source.schema())?);
         let size = file.size().filter(|_| self.opener.options.split.is_none());
         Ok(Some((header, Stats::measure(source.with_schema(schema), size)?)))

@@ -39,8 +39,10 @@ impl Lookup {
     pub(super) fn new(files: Files) -> Result<Self> {
         let options = &files.opener.options;
         let has_other_format = !matches!(options.format, None | Some(Format::Seq | Format::MapFile));
-        if options.split.is_some() || options.keep_going || has_other_format {
-            return Err(Error::usage("--split, --keep-going and --from do not apply to looking keys up"));
+        if options.split.is_some() || options.keep_going || options.key.is_some() || has_other_format {
+            return Err(Error::usage(
+                "--split, --keep-going, --key and --from do not apply to looking keys up",
+            ));
         }
 
         let first = open_part(&files, 0)?;

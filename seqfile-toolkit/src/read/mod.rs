@@ -49,7 +49,7 @@ options! {
         separator: Vec<u8>,
         /// How many lines stand above a CSV file's header.
         skip_lines: u64,
-        /// The column to use as the key of rows, in place of their number.
+        /// The column to use as the key of rows, in place of their number or their old key.
         key: String,
         /// The text that stands for null in CSV or in a Hive row.
         null: Vec<u8>,
@@ -59,7 +59,7 @@ options! {
         collection_delimiter: u8,
         /// Hive's delimiter between a map's key and value.
         map_key_delimiter: u8,
-        /// Hive's escape byte.
+        /// Hive's escape byte, or the one within the quotes of CSV.
         escape: u8,
         /// The zone in which Sqoop wrote its dates and times: UTC by default.
         timezone: String,
@@ -81,6 +81,8 @@ options! {
         keep_going: bool,
         /// Whether a CSV file starts with its rows.
         no_header: bool,
+        /// Whether a quote in CSV is text like any other.
+        no_quotes: bool,
         /// Whether a row of CSV whose cells are all empty is a record.
         keep_empty_rows: bool,
         /// Whether a Hive or protobuf field that is missing, extra or unparsable is an error.

@@ -8,7 +8,7 @@ use seqfile_core::{Class, Error, Registry, Result, Schema};
 use seqfile_formats::csv::CsvReader;
 use seqfile_formats::lines::{JsonSide, LineReader};
 use seqfile_formats::spec::{Spec, SpecKind, SpecOptions, apply_stored};
-use seqfile_formats::{archive::ArchiveReader, cast};
+use seqfile_formats::{archive::ArchiveReader, cast, rekey};
 
 use super::InputFile;
 use crate::Format::{self, *};
@@ -160,9 +160,11 @@ impl Opener {
         let no_columns =
             || Error::usage("for CSV, --value-as lists the columns, as in 'hive(id int, name string)'");
         Ok(CsvReader::new()
-            .separator(csv_separator(self.options.separator.as_deref())?)
+            .separator(csv_separator(self.options.separator.as_deref(), file.path())?)
             .skip_lines(self.options.skip_lines.unwrap_or(0))
             .header(!self.options.no_header)
+            .quotes(!self.options.no_quotes)
+            .escape(self.options.escape)
             .keep_empty_rows(self.options.keep_empty_rows)
             .types(self.specs[1].as_ref().map(|spec| spec.fields().ok_or_else(no_columns)).transpose()?)
             .key(self.options.key.clone())
@@ -224,6 +226,9 @@ impl Opener {
         let mut source: Box<dyn Source> = Box::new(Staged::relabelled(source, schema));
         if let (Some(encoding), Seq | MapFile | Zip | Tar | Dir) = (self.options.encoding, format) {
             source = Box::new(Staged::new(source, encoding));
+        }
+        if let (Some(column), Seq | MapFile) = (&self.options.key, format) {
+            source = rekey(source, column)?;
         }
         match (self.classes.clone(), format) {
             ([None, None], _) | (_, Hex | Jsonl) => Ok(source),

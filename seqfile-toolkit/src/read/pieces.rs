@@ -119,6 +119,7 @@ fn suits(opener: &Opener, file: &InputFile) -> bool {
         && file.map_file.is_none()
         && matches!(options.format, None | Some(Format::Seq))
         && options.split.is_none()
+        && options.key.is_none()
         && options.encoding.is_none()
         && matches!((&opener.specs, &opener.classes), ([None, None], [None, None]))
 }

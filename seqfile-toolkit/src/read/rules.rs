@@ -18,7 +18,7 @@ impl Opener {
             ("--field-delimiter", options.field_delimiter.is_some(), &[SpecKind::Hive]),
             ("--collection-delimiter", options.collection_delimiter.is_some(), &[SpecKind::Hive]),
             ("--map-key-delimiter", options.map_key_delimiter.is_some(), &[SpecKind::Hive]),
-            ("--escape", options.escape.is_some(), &[SpecKind::Hive]),
+            ("--escape", options.escape.is_some() && !formats.contains(&Csv), &[SpecKind::Hive]),
             ("--strict", options.strict, &[SpecKind::Hive, SpecKind::HiveBinary, SpecKind::Protobuf]),
             ("--timezone", options.timezone.is_some(), &[SpecKind::Sqoop]),
         ];
@@ -29,6 +29,12 @@ impl Opener {
             return Err(Error::usage(format!("{flag} needs a SPEC such as --value-as '{kind}(…)'")));
         }
 
+        if options.no_quotes && options.escape.is_some() {
+            return Err(Error::usage(
+                "in CSV, --escape works within quotes, so it cannot go with --no-quotes",
+            ));
+        }
+
         // Where a SPEC only lists the columns of CSV or JSONL, there is no Hive row for these flags to describe.
         let has_dialect = spec_rules[..4].iter().any(|(_, is_set, _)| *is_set);
         let mut with_hive_rows = vec![Seq, MapFile, Text, Kv, Hex, Zip, Tar, Dir];
@@ -36,14 +42,15 @@ impl Opener {
         let mut with_null = vec![Csv];
         with_null.extend(with_hive_rows.iter().filter(|_| has_spec(&[SpecKind::Hive])));
 
-        let rules: [(_, _, &[Format]); 12] = [
+        let rules: [(_, _, &[Format]); 13] = [
             ("--delimiter", options.delimiter.is_some(), &[Text, Kv]),
             ("--separator", options.separator.is_some(), &[Kv, Csv]),
             ("--skip-lines", options.skip_lines.is_some(), &[Csv]),
             ("--no-header", options.no_header, &[Csv]),
+            ("--no-quotes", options.no_quotes, &[Csv]),
             ("--keep-empty-rows", options.keep_empty_rows, &[Csv]),
             ("--null", options.null.is_some(), &with_null),
-            ("--key", options.key.is_some(), &[Csv, Parquet, Jsonl]),
+            ("--key", options.key.is_some(), &[Seq, MapFile, Csv, Parquet, Jsonl]),
             (
                 "--encoding",
                 options.encoding.is_some(),
@@ -67,10 +74,10 @@ impl Files {
     #[doc(hidden)]
     pub fn check_stored_form(&self) -> Result<()> {
         let Opener { options, classes, .. } = &*self.opener;
-        match (options.format, classes, options.encoding) {
-            (None | Some(Seq | MapFile), [None, None], None) => Ok(()),
+        match (options.format, classes, options.encoding, &options.key) {
+            (None | Some(Seq | MapFile), [None, None], None, None) => Ok(()),
             _ => Err(Error::usage(
-                "this describes SequenceFiles as they are, so --from, --encoding and classes do not apply",
+                "this describes SequenceFiles as they are, so --from, --encoding, --key and classes do not apply",
             )),
         }
     }

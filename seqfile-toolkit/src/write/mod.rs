@@ -10,7 +10,7 @@ use std::sync::Arc;
 use seqfile_core::seq::Layout;
 use seqfile_core::storage::{Destination, Location};
 use seqfile_core::stream::{self, Sink, Source};
-use seqfile_core::{Codec, Error, Result, Schema};
+use seqfile_core::{Codec, Error, ErrorKind, Result, Schema};
 use seqfile_formats::print::Sides;
 
 use crate::format::without_endings;
@@ -124,7 +124,15 @@ impl WriteOptions {
                 name.set_file_name(stem);
             }
             let source = operate(inputs)?;
-            let sink = start(plan.clone(), folder.child(name)?, source.schema())?;
+            let sink =
+                start(plan.clone(), folder.child(name)?, source.schema()).map_err(|error| {
+                    match error.kind() {
+                        ErrorKind::Exists => {
+                            error.hint(format_args!("{file} and another input have one name here"))
+                        }
+                        _ => error,
+                    }
+                })?;
             count += fill(source, sink)?;
         }
         parts::publish(folder, files.monitor()).map(|()| count)

@@ -11,7 +11,7 @@ use seqfile_core::{Codec, Compression, Error, ErrorKind, Result, Schema, Writer}
 use seqfile_formats::archive::ArchiveWriter;
 use seqfile_formats::columns::Columns;
 use seqfile_formats::csv::CsvWriter;
-use seqfile_formats::print::{Printer, Style};
+use seqfile_formats::print::{Printer, Sides, Style};
 
 use super::parts::piece_size;
 use super::rules::check_options;
@@ -27,6 +27,7 @@ pub struct Plan {
     format: Format,
     /// What compresses the file as a whole.
     outer_codec: Option<Codec>,
+    cell_separator: u8,
 }
 
 impl Plan {
@@ -65,7 +66,10 @@ impl Plan {
         if options.level.is_some() && format.takes_codec() && outer_codec.is_none() {
             return Err(Error::usage("--level needs a codec"));
         }
-        Ok(Self { options, format, outer_codec })
+        let for_cells = options.separator.as_deref().filter(|_| format == Csv);
+        let cell_separator =
+            csv_separator(for_cells, if is_folder { Path::new("") } else { path })?.unwrap_or(b',');
+        Ok(Self { options, format, outer_codec, cell_separator })
     }
 
     /// The ending by which a file in a folder reads back, with its dots. Hadoop's own formats go without.
@@ -94,13 +98,23 @@ impl Plan {
                 "a TupleWritable has no place for the columns of rows; Parquet, CSV and JSONL keep them"
             );
         }
-        if let ([(name, _), ..], Seq | MapFile | Zip | Tar | Dir | Text | Kv) =
-            (schema.partition(), self.format)
+        if self.format == Kv
+            && self.options.format.is_none()
+            && matches!(schema.value().data_type(), Type::Row(_))
         {
-            log::warn!(
+            log::warn!(".tsv means kv, with each row as one value; for a column each, use --to csv");
+        }
+
+        let Some((name, _)) = schema.partition().first() else { return };
+        match self.format {
+            Seq | MapFile | Zip | Tar | Dir | Text | Kv => log::warn!(
                 "{} has no place for partition columns such as {name}; --mirror keeps their folders",
                 self.format
-            );
+            ),
+            Jsonl if self.options.sides == Sides::Values => {
+                log::warn!("--values leaves out partition columns such as {name}; CSV and Parquet keep them");
+            }
+            _ => {}
         }
     }
 
@@ -110,9 +124,8 @@ impl Plan {
             Seq => return Ok(Box::new(self.writer(schema)?.create(destination)?)),
             MapFile => return Ok(Box::new(MapFileWriter::create(&self.writer(schema)?, destination)?)),
             Csv => {
-                let separator = csv_separator(options.separator.as_deref())?.unwrap_or(b',');
                 let writer = CsvWriter::new()
-                    .separator(separator)
+                    .separator(self.cell_separator)
                     .null(options.null.clone())
                     .spreadsheet(options.spreadsheet)
                     .codec(codec);

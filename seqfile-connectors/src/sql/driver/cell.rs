@@ -71,7 +71,10 @@ pub(super) fn decode<'a>(row: &mut &'a [u8], data_type: &Type) -> Result<Value<'
         (Cell::Text(bytes) | Cell::Blob(bytes), Type::Bytes) => Value::Bytes(bytes.into()),
         (Cell::Int(0) | Cell::Text(b"0" | b"\0"), Type::Bool) => Value::Bool(false),
         (Cell::Int(1) | Cell::Text(b"1" | b"\x01"), Type::Bool) => Value::Bool(true),
-        (Cell::Text(bytes), _) => Value::parse(utf8(bytes)?, data_type)?,
+        // To SQLite, a time with Z and one without are the same.
+        (Cell::Text([bytes @ .., b'Z']), Type::Timestamp) | (Cell::Text(bytes), _) => {
+            Value::parse(utf8(bytes)?, data_type)?
+        }
 
         (Cell::Int(number), Type::Int8 | Type::Int16 | Type::Int32 | Type::Int64) => Value::Int(number),
         (Cell::Int(number), Type::Float64) if number as f64 as i128 == number.into() => {

@@ -16,6 +16,10 @@ use crate::sql::table::Table;
 
 pub(super) struct Sqlite {
     connection: rusqlite::Connection,
+    /// For each column that is loaded, whether it is meant for numbers and has not yet been given other text.
+    wants_numbers: Vec<bool>,
+    /// How many rows the table passed over, as under `ON CONFLICT IGNORE`.
+    ignored: u64,
     /// Removes a file that was made for an export that failed. It is last, so that the file is closed by then.
     new_file: Option<Cleanup>,
 }
@@ -35,7 +39,7 @@ impl Sqlite {
         // Even a reader may have to roll back what a killed writer left. A protected file still opens.
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = rusqlite::Connection::open_with_flags(path, flags).map_err(explain)?;
-        let mut sqlite = Self { connection, new_file };
+        let mut sqlite = Self { connection, wants_numbers: Vec::new(), ignored: 0, new_file };
         let opening =
             if access == Access::Read { "PRAGMA query_only = ON; BEGIN" } else { "BEGIN IMMEDIATE" };
         sqlite.execute(opening)?;
@@ -127,6 +131,16 @@ fn encode(dialect: Dialect, value: &Value<'_>, out: &mut Vec<u8>) -> Result<()> 
     Ok(())
 }
 
+/// Warns of text that is no number. Other databases refuse it in a column of numbers, but SQLite stores it.
+fn check_number(column: &str, text: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(text);
+    let is_number = text.trim().parse::<f64>().is_ok();
+    if !is_number {
+        log::warn!("the column {column} is for numbers, but gets '{text:.60}'; use --null or --value-as");
+    }
+    is_number
+}
+
 impl Connection for Sqlite {
     fn dialect(&self) -> Dialect {
         Dialect::Sqlite
@@ -190,6 +204,9 @@ impl Connection for Sqlite {
         if create {
             self.execute(&table.create())?;
         }
+        let is_numeric =
+            |field: &Field| matches!(field.data_type(), Type::Int64 | Type::Float64 | Type::Decimal { .. });
+        self.wants_numbers = self.describe(&table.probe())?.iter().map(is_numeric).collect();
         self.connection.prepare(&table.with_parameters(1)).map(drop).map_err(explain)
     }
 
@@ -200,22 +217,31 @@ impl Connection for Sqlite {
     fn insert(&mut self, table: &Table, rows: &[&[u8]]) -> Result<()> {
         let mut statement = self.connection.prepare(&table.with_parameters(1)).map_err(explain)?;
         for mut row in rows.iter().copied() {
-            for number in 1..=table.columns.len() {
+            for (place, wants_numbers) in self.wants_numbers.iter_mut().enumerate() {
                 let value = match Cell::take(&mut row)? {
                     Cell::Null => ValueRef::Null,
                     Cell::Int(number) => ValueRef::Integer(number),
                     Cell::Real(number) => ValueRef::Real(number),
-                    Cell::Text(bytes) => ValueRef::Text(bytes),
+                    Cell::Text(bytes) => {
+                        *wants_numbers = *wants_numbers && check_number(&table.columns[place], bytes);
+                        ValueRef::Text(bytes)
+                    }
                     Cell::Blob(bytes) => ValueRef::Blob(bytes),
                 };
-                statement.raw_bind_parameter(number, value).map_err(explain)?;
+                statement.raw_bind_parameter(place + 1, value).map_err(explain)?;
             }
+
+            let changes = self.connection.total_changes();
             statement.raw_execute().map_err(explain)?;
+            self.ignored += u64::from(self.connection.total_changes() == changes);
         }
         Ok(())
     }
 
     fn commit(&mut self) -> Result<()> {
+        if self.ignored > 0 {
+            log::warn!("the table's own rules made it ignore {} of the rows", self.ignored);
+        }
         let commit = || self.connection.execute_batch("COMMIT").map_err(explain);
         self.new_file.as_ref().map_or_else(commit, |cleanup| cleanup.finish(commit))
     }
