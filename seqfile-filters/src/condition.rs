@@ -3,7 +3,7 @@
 use std::num::NonZero;
 
 use md5::{Digest, Md5};
-use seqfile_core::model::{Type, Value};
+use seqfile_core::model::Type;
 use seqfile_core::stream::Need;
 use seqfile_core::{Class, Error, ErrorKind, Record, Result, Schema};
 
@@ -73,12 +73,14 @@ impl Condition {
             Self::ValueHolds(pattern) if !values.is_known() => {
                 Box::new(|record, _| pattern.is_match(record.value()))
             }
-            Self::ValueHolds(pattern) if values.stored_class().is_some() => {
-                Box::new(move |record, _| pattern.is_match(cells(&values.decode(record.value())?, &mut text)))
-            }
-            Self::ValueHolds(pattern) => {
-                Box::new(move |record, _| pattern.is_match(content(values, record.value(), &mut text)?))
-            }
+            Self::ValueHolds(pattern) => match values.stored_class() {
+                Some(stored) => Box::new(move |record, _| {
+                    pattern.is_match(as_stored(values, &stored, record.value(), &mut text)?)
+                }),
+                None => {
+                    Box::new(move |record, _| pattern.is_match(content(values, record.value(), &mut text)?))
+                }
+            },
         })
     }
 }
@@ -88,16 +90,13 @@ fn content<'a>(class: &Class, bytes: &'a [u8], text: &'a mut Vec<u8>) -> Result<
     if class.is_text() || class.is_bytes() { class.content(bytes) } else { to_string(class, bytes, text) }
 }
 
-/// A table's row without its columns' names, and with Hive's delimiter between the cells, as a SequenceFile has it.
-fn cells<'a>(row: &Value<'_>, text: &'a mut Vec<u8>) -> &'a [u8] {
-    let cells = if let Value::Row(_, cells) = row { cells } else { std::slice::from_ref(row) };
+/// A table's row as a SequenceFile holds it, so that both give one answer. What Hive's text cannot hold is JSON.
+fn as_stored<'a>(class: &Class, stored: &Class, bytes: &'a [u8], text: &'a mut Vec<u8>) -> Result<&'a [u8]> {
     text.clear();
-    for cell in cells {
-        cell.write_plain(text);
-        text.push(1);
+    match stored.is_text() && class.store(bytes, text).is_ok() {
+        true => stored.content(text),
+        false => to_string(class, bytes, text),
     }
-    text.pop();
-    text
 }
 
 /// Java's `toString`.

@@ -52,8 +52,8 @@ impl Filter {
         Ok(self.and(Condition::KeyHash(nonzero(frequency)?)))
     }
 
-    /// The Java pattern is found in the value: in the bytes of a Text or BytesWritable, in a table's cells with
-    /// `\x01` between them, or else in its `toString`.
+    /// The Java pattern is found in the value: in the bytes of a Text or BytesWritable, in the Hive text of a
+    /// table's row, or else in its `toString`.
     pub fn grep(self, pattern: &str) -> Result<Self> {
         Ok(self.and(Condition::ValueHolds(Pattern::anywhere(pattern)?)))
     }

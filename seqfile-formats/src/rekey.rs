@@ -16,7 +16,7 @@ pub fn rekey(source: Box<dyn Source>, column: &str) -> Result<Box<dyn Source>> {
     let old = source.schema().clone();
     if !matches!(old.value().data_type(), Type::Row(_)) {
         return Err(Error::usage("--key names a column, but the values are no rows")
-            .hint("describe them with --value-as"));
+            .hint("describe them with --value-as, or read a table with --from csv"));
     }
 
     let columns = Columns::new(&Arc::new(Schema::clone(&old).with_partition(Vec::new())));

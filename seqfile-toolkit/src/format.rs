@@ -116,6 +116,11 @@ pub(crate) fn codec_ending(codec: &Codec) -> &'static str {
     CODECS.iter().find(|(_, name)| is_same(name)).map_or("deflate", |(ending, _)| ending)
 }
 
+/// What stands between the cells of a table at `path`, unless an option says: a tab in a `.tsv`, or else a comma.
+pub(crate) fn usual_separator(path: &Path) -> u8 {
+    if matches!(Format::of_path(path), Ok(Format::Kv)) { b'\t' } else { b',' }
+}
+
 /// `path` without the endings that name a format or a codec.
 pub(crate) fn without_endings(path: &Path) -> &Path {
     let is_known = |ending: &str| {

@@ -1,7 +1,5 @@
 //! What the options for reading and for writing share.
 
-use std::path::Path;
-
 use seqfile_core::{Error, Result};
 
 use crate::Format;
@@ -66,10 +64,10 @@ pub fn check_rules(rules: &[Rule<'_>], formats: &[Format], side: &str) -> Result
         .hint(format_args!("it is for {}, which {chooser} can name", fitting.join(", "))))
 }
 
-/// The one byte that CSV allows between cells. By default a file that ends in `.tsv` has tabs.
-pub fn csv_separator(separator: Option<&[u8]>, path: &Path) -> Result<Option<u8>> {
+/// The one byte that CSV allows between cells.
+pub fn csv_separator(separator: Option<&[u8]>) -> Result<Option<u8>> {
     match separator {
-        None => Ok(matches!(Format::of_path(path), Ok(Format::Kv)).then_some(b'\t')),
+        None => Ok(None),
         Some(&[byte]) if !b"\"\r\n".contains(&byte) => Ok(Some(byte)),
         Some(_) => Err(Error::usage("a CSV separator is one byte, and neither a quote nor a line end")),
     }

@@ -214,3 +214,15 @@ fn a_bzip2_split_does_not_pass_over_a_damaged_mark() {
         shell.says(1, &format!("seqtool count a.tsv.bz2 --split 0+{}", intact.len() - 1), &["bzip2"]);
     }
 }
+
+#[test]
+fn a_file_that_is_cut_just_after_its_header_does_not_match_its_sums() {
+    let shell = Shell::with_pairs(100);
+    let padded = "--crc --meta k=$(printf 'x%.0s' $(seq 429))";
+    shell.run(&format!("seqtool convert pairs.seq -o a.seq {padded}; truncate -s 512 a.seq"));
+    assert_eq!(shell.run("seqtool count a.seq --ignore-crc"), "0\n");
+
+    for command in ["verify --threads 1", "verify --threads 4", "count --split 0+512"] {
+        shell.says(1, &format!("seqtool {command} a.seq"), &["shorter than the checksums"]);
+    }
+}

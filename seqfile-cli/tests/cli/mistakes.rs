@@ -67,6 +67,10 @@ fn stored_rows_take_a_new_key_and_keep_an_old_one() {
         shell.run("seqtool cat hive.seq --value-as 'hive(n int, s string)' --key n --format jsonl"),
         "{\"key\":7,\"value\":{\"key\":\"old\",\"n\":7,\"s\":\"x\"}}\n"
     );
+    assert_eq!(
+        shell.run(r"printf 'old\t7\n' | seqtool cat - --from kv --value-as 'hive(n int)' --key n --keys"),
+        "7\n"
+    );
     shell.says(2, "seqtool cat hive.seq --key n", &["no rows"]);
     shell.says(2, "seqtool info a.seq --key id", &["--key"]);
     shell.says(2, "seqtool get $DATA/mapfile key0998 --key id", &["--key"]);
@@ -74,10 +78,12 @@ fn stored_rows_take_a_new_key_and_keep_an_old_one() {
 
 #[test]
 fn grep_finds_the_same_rows_in_a_table_and_in_its_sequence_file() {
-    let shell = with_table();
+    let shell = Shell::new();
+    shell.write("a.csv", "id,name\n10,a\n9,\"b\nc\"\n");
+    shell.run("seqtool convert a.csv -o a.seq");
     for file in ["a.csv", "a.seq"] {
         let ids = |pattern| shell.run(&format!("seqtool filter {file} --grep '{pattern}' --keys"));
-        assert_eq!([ids("name"), ids("^10"), ids(r"9\x01b$")], ["", "0\n", "1\n"]);
+        assert_eq!([ids("name"), ids("^10"), ids(r"9\x01b\\nc$")], ["", "0\n", "1\n"]);
     }
 }
 
@@ -97,6 +103,7 @@ fn a_tsv_is_a_table_only_on_request() {
         "seqtool convert a.csv --to csv -o a.tsv; seqtool cat a.tsv --from csv --format csv | cmp - a.csv",
     );
     assert_eq!(shell.read("a.tsv"), b"id\tname\n10\ta\n9\tb\n");
+    shell.says(1, "cp a.csv commas.tsv; seqtool cat commas.tsv --from csv", &["a tab", "use --separator ,"]);
 }
 
 #[test]

@@ -78,6 +78,11 @@ impl SeqSource {
             self.seek_to_marker(split.start())?;
         }
         self.is_done |= self.input.position() >= self.stop;
+
+        // Only a read at the end shows that a sidecar has sums for more.
+        if Some(self.input.position()) == self.input.size() {
+            self.input.peek(1)?;
+        }
         Ok(())
     }
 

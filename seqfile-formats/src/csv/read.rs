@@ -16,6 +16,10 @@ use crate::lines::{decompressed, unnamed_gzip};
 use crate::rows::{Rows, find_column};
 use crate::{Encoding, json};
 
+/// The common separators, each with its name and its spelling in a shell.
+const SEPARATORS: [(u8, &str, &str); 4] =
+    [(b';', "semicolon", "';'"), (b'\t', "tab", r"'\t'"), (b'|', "bar", "'|'"), (b',', "comma", ",")];
+
 const TITLE_HINT: &str = "if a title stands above the header, use --skip-lines";
 const QUOTE_HINT: &str =
     r"mend the quote, or use --escape '\' if the file escapes quotes, or --no-quotes if they are text";
@@ -24,6 +28,7 @@ const QUOTE_HINT: &str =
 #[derive(Clone)]
 pub struct CsvReader {
     separator: Option<u8>,
+    usual_separator: u8,
     skipped_lines: u64,
     has_header: bool,
     keeps_empty_rows: bool,
@@ -42,6 +47,7 @@ impl CsvReader {
     pub fn new() -> Self {
         Self {
             separator: None,
+            usual_separator: b',',
             skipped_lines: 0,
             has_header: true,
             keeps_empty_rows: false,
@@ -59,6 +65,13 @@ impl CsvReader {
     /// What stands between cells.
     pub fn separator(self, separator: impl Into<Option<u8>>) -> Self {
         Self { separator: separator.into(), ..self }
+    }
+
+    /// What stands between cells if no separator is named: a comma by default. A file that seems to have another
+    /// is refused.
+    #[doc(hidden)]
+    pub fn usual_separator(self, usual_separator: u8) -> Self {
+        Self { usual_separator, ..self }
     }
 
     /// How many lines to pass over first.
@@ -136,7 +149,7 @@ impl CsvReader {
         }
 
         let name = input.name().to_owned();
-        let separator = self.separator.unwrap_or(b',');
+        let separator = self.separator.unwrap_or(self.usual_separator);
         let mut builder = csv::ReaderBuilder::new();
         builder
             .has_headers(false)
@@ -184,14 +197,14 @@ impl CsvReader {
             row.as_slice().contains(byte)
                 && (row.len() == 1 || header.is_some_and(|header| header.as_slice().contains(byte)))
         };
-        let other =
-            [(b';', "';'"), (b'\t', "$'\\t'"), (b'|', "'|'")].into_iter().find(|(byte, _)| is_likely(byte));
-        match other.filter(|_| self.separator.is_none()) {
-            Some((_, other)) => {
-                let hint = format!("use --separator {other}, or --separator , if it is");
-                Err(Error::corrupt("the separator does not seem to be a comma").hint(hint))
+        let (usual, others): (Vec<_>, Vec<_>) =
+            SEPARATORS.into_iter().partition(|(byte, ..)| *byte == self.usual_separator);
+        match (self.separator, &usual[..], others.iter().find(|(byte, ..)| is_likely(byte))) {
+            (None, [(_, name, usual)], Some((.., other))) => {
+                Err(Error::corrupt(format!("the separator does not seem to be a {name}"))
+                    .hint(format_args!("use --separator {other}, or insist with --separator {usual}")))
             }
-            None => Ok(()),
+            _ => Ok(()),
         }
     }
 

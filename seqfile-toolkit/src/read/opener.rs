@@ -12,6 +12,7 @@ use seqfile_formats::{archive::ArchiveReader, cast, rekey};
 
 use super::InputFile;
 use crate::Format::{self, *};
+use crate::format::usual_separator;
 use crate::options::csv_separator;
 use crate::{Monitor, ReadOptions};
 
@@ -160,7 +161,8 @@ impl Opener {
         let no_columns =
             || Error::usage("for CSV, --value-as lists the columns, as in 'hive(id int, name string)'");
         Ok(CsvReader::new()
-            .separator(csv_separator(self.options.separator.as_deref(), file.path())?)
+            .separator(csv_separator(self.options.separator.as_deref())?)
+            .usual_separator(usual_separator(file.path()))
             .skip_lines(self.options.skip_lines.unwrap_or(0))
             .header(!self.options.no_header)
             .quotes(!self.options.no_quotes)
@@ -227,7 +229,7 @@ impl Opener {
         if let (Some(encoding), Seq | MapFile | Zip | Tar | Dir) = (self.options.encoding, format) {
             source = Box::new(Staged::new(source, encoding));
         }
-        if let (Some(column), Seq | MapFile) = (&self.options.key, format) {
+        if let Some(column) = self.options.key.as_ref().filter(|_| !matches!(format, Csv | Parquet | Jsonl)) {
             source = rekey(source, column)?;
         }
         match (self.classes.clone(), format) {

@@ -42,7 +42,7 @@ impl Opener {
         let mut with_null = vec![Csv];
         with_null.extend(with_hive_rows.iter().filter(|_| has_spec(&[SpecKind::Hive])));
 
-        let rules: [(_, _, &[Format]); 13] = [
+        let rules: [(_, _, &[Format]); 12] = [
             ("--delimiter", options.delimiter.is_some(), &[Text, Kv]),
             ("--separator", options.separator.is_some(), &[Kv, Csv]),
             ("--skip-lines", options.skip_lines.is_some(), &[Csv]),
@@ -50,7 +50,6 @@ impl Opener {
             ("--no-quotes", options.no_quotes, &[Csv]),
             ("--keep-empty-rows", options.keep_empty_rows, &[Csv]),
             ("--null", options.null.is_some(), &with_null),
-            ("--key", options.key.is_some(), &[Seq, MapFile, Csv, Parquet, Jsonl]),
             (
                 "--encoding",
                 options.encoding.is_some(),

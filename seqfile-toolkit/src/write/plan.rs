@@ -17,7 +17,7 @@ use super::parts::piece_size;
 use super::rules::check_options;
 use crate::Format::{self, *};
 use crate::WriteOptions;
-use crate::format::codec_ending;
+use crate::format::{codec_ending, usual_separator};
 use crate::options::csv_separator;
 
 /// The options, checked, with the format and the codec that they and the path come to.
@@ -67,8 +67,8 @@ impl Plan {
             return Err(Error::usage("--level needs a codec"));
         }
         let for_cells = options.separator.as_deref().filter(|_| format == Csv);
-        let cell_separator =
-            csv_separator(for_cells, if is_folder { Path::new("") } else { path })?.unwrap_or(b',');
+        let usual = if is_folder { b',' } else { usual_separator(path) };
+        let cell_separator = csv_separator(for_cells)?.unwrap_or(usual);
         Ok(Self { options, format, outer_codec, cell_separator })
     }
 

@@ -134,7 +134,7 @@ fn encode(dialect: Dialect, value: &Value<'_>, out: &mut Vec<u8>) -> Result<()> 
 /// Warns of text that is no number. Other databases refuse it in a column of numbers, but SQLite stores it.
 fn check_number(column: &str, text: &[u8]) -> bool {
     let text = String::from_utf8_lossy(text);
-    let is_number = text.trim().parse::<f64>().is_ok();
+    let is_number = text.trim().parse().is_ok_and(f64::is_finite);
     if !is_number {
         log::warn!("the column {column} is for numbers, but gets '{text:.60}'; use --null or --value-as");
     }
@@ -240,7 +240,10 @@ impl Connection for Sqlite {
 
     fn commit(&mut self) -> Result<()> {
         if self.ignored > 0 {
-            log::warn!("the table's own rules made it ignore {} of the rows", self.ignored);
+            log::warn!(
+                "{} of the rows changed nothing: the table has them already, or ignores them",
+                self.ignored
+            );
         }
         let commit = || self.connection.execute_batch("COMMIT").map_err(explain);
         self.new_file.as_ref().map_or_else(commit, |cleanup| cleanup.finish(commit))
