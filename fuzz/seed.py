@@ -45,10 +45,14 @@ def main() -> None:
     files = sorted((ROOT.parent / "testdata").rglob("*.seq"))
     text = b"GET /index.html 200 " * 5 + bytes(range(64))
     runs = b"\0\0\0\x02\0\0\0\x04\x02\x04ab"
+    # A literal, and a copy of each kind.
+    tags = b"\x1cabcdefgh" + b"\x05\x08" + b"\x26\x0c\0" + b"\x13\x03\0\0\0"
 
     save("container", [file.read_bytes()[:1500] for file in files])
     save("salvage", [file.read_bytes()[:700] * 2 for file in files])
     save("writables", [value for file in files for value in values(file)])
+    # Long enough for our own decoder, and then for more than one of its windows.
+    save("snappy", [tags * 20, tags * 200])
     save("specs", SPECS)
     save("expressions", EXPRESSIONS)
     streams = [
