@@ -10,6 +10,9 @@ use seqfile_core::storage::Input;
 use seqfile_core::stream::{Batch, Stage};
 use seqfile_core::{Class, Error, Result};
 
+/// UTF-8's mark.
+pub(crate) const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
 /// A character set, parsed from a label as on the web: `gbk`, `shift_jis`, `utf-16`, `latin1` and so on.
 ///
 /// As a [`Stage`], it turns the keys and values that are Text into UTF-8.

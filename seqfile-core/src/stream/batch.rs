@@ -300,8 +300,7 @@ impl Batch {
     }
 
     /// Checks that every key and value is well-formed, as far as its class is known.
-    #[doc(hidden)]
-    pub fn check_classes(&mut self) -> Result<()> {
+    pub(crate) fn check_classes(&mut self) -> Result<()> {
         let schema = self.schema.clone();
         let (keys, values) = (schema.key(), schema.value());
         if keys.are_plainly_valid(self.iter().map(|record| record.key()))

@@ -54,6 +54,16 @@ impl<S: Source + ?Sized> Source for Box<S> {
     }
 }
 
+impl<S: Source + ?Sized> Source for &mut S {
+    fn schema(&self) -> &Arc<Schema> {
+        (**self).schema()
+    }
+
+    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
+        (**self).read(batch)
+    }
+}
+
 /// How much of each record is looked at. What is not needed may stay compressed, and its bytes mean nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]

@@ -1,5 +1,7 @@
 //! Finds text after a closing quote, which the parser would let pass. A stray quote then swallows whole rows.
 
+use crate::encoding::BYTE_ORDER_MARK;
+
 /// Follows the quotes of a CSV file, whose bytes it sees in pieces.
 pub(super) struct QuoteWatch {
     separator: u8,
@@ -26,7 +28,8 @@ impl QuoteWatch {
     }
 
     pub fn see(&mut self, bytes: &[u8]) {
-        let mut start = if self.seen == 0 && bytes.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 };
+        let mut start =
+            if self.seen == 0 && bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         // Outside quotes, only the byte before the next quote matters.
         if let State::CellStart | State::Plain = self.state {
             start = memchr::memchr(b'"', bytes).unwrap_or(bytes.len()).saturating_sub(1).max(start);

@@ -197,10 +197,10 @@ impl CsvReader {
             row.as_slice().contains(byte)
                 && (row.len() == 1 || header.is_some_and(|header| header.as_slice().contains(byte)))
         };
-        let (usual, others): (Vec<_>, Vec<_>) =
-            SEPARATORS.into_iter().partition(|(byte, ..)| *byte == self.usual_separator);
-        match (self.separator, &usual[..], others.iter().find(|(byte, ..)| is_likely(byte))) {
-            (None, [(_, name, usual)], Some((.., other))) => {
+        let usual = SEPARATORS.iter().find(|(byte, ..)| *byte == self.usual_separator);
+        let other = SEPARATORS.iter().find(|(byte, ..)| *byte != self.usual_separator && is_likely(byte));
+        match (self.separator, usual, other) {
+            (None, Some((_, name, usual)), Some((.., other))) => {
                 Err(Error::corrupt(format!("the separator does not seem to be a {name}"))
                     .hint(format_args!("use --separator {other}, or insist with --separator {usual}")))
             }

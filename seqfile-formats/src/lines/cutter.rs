@@ -10,9 +10,7 @@ use seqfile_core::{Error, Result, Schema, limits};
 
 use super::bzip2::SplitBlocks;
 use super::{LineReader, decompressed, unnamed_gzip};
-use crate::Encoding;
-
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+use crate::encoding::{BYTE_ORDER_MARK, Encoding};
 
 pub(super) struct Cutter {
     input: Input,

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use seqfile_connectors::remote::is_url;
 use seqfile_core::Split;
-use seqfile_core::stream::{self, Ordered, Pipeline};
+use seqfile_core::stream::{self, Need, Ordered, Staged};
 use seqfile_formats::spec::is_noted;
 
 use super::opener::Opener;
@@ -125,18 +125,14 @@ fn suits(opener: &Opener, file: &InputFile) -> bool {
 }
 
 fn check(opener: &Opener, file: &InputFile, split: Split) -> Option<Piece> {
-    let source = opener.seq.clone().split(split).source(opener.input(file).ok()?).ok()?;
+    let mut source = opener.seq.clone().split(split).source(opener.input(file).ok()?).ok()?;
     if is_noted(source.header().metadata()) {
         return None;
     }
 
-    let (start, mut records) = (source.position(), 0);
-    let mut pipeline = Pipeline::new(source);
-    while let Some(batch) = pipeline.next_batch().ok()? {
-        batch.check_classes().ok()?;
-        records += batch.len() as u64;
-    }
-    Some(Piece { bytes: start..pipeline.source().position(), records })
+    let start = source.position();
+    let records = stream::count(Staged::checked(&mut source), Need::Records).ok()?;
+    Some(Piece { bytes: start..source.position(), records })
 }
 
 #[cfg(test)]

@@ -124,15 +124,11 @@ impl WriteOptions {
                 name.set_file_name(stem);
             }
             let source = operate(inputs)?;
-            let sink =
-                start(plan.clone(), folder.child(name)?, source.schema()).map_err(|error| {
-                    match error.kind() {
-                        ErrorKind::Exists => {
-                            error.hint(format_args!("{file} and another input have one name here"))
-                        }
-                        _ => error,
-                    }
-                })?;
+            let name_clash = |error: Error| match error.kind() {
+                ErrorKind::Exists => error.hint(format_args!("{file} and another input have one name here")),
+                _ => error,
+            };
+            let sink = start(plan.clone(), folder.child(name)?, source.schema()).map_err(name_clash)?;
             count += fill(source, sink)?;
         }
         parts::publish(folder, files.monitor()).map(|()| count)
