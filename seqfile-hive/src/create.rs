@@ -140,7 +140,7 @@ fn type_name(declared: &HiveType, engine: Engine, has_instants: bool) -> String 
     }
 }
 
-fn quoted(name: &str) -> String {
+pub(crate) fn quoted(name: &str) -> String {
     format!("`{}`", name.replace('`', "``"))
 }
 

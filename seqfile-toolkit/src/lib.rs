@@ -14,6 +14,7 @@
 //!
 //! An option that does not apply is refused. [`Query`] chooses rows and columns.
 
+pub mod database;
 mod format;
 mod limit;
 mod monitor;

@@ -3,6 +3,7 @@
 mod declared;
 mod duckdb;
 mod sort;
+mod tables;
 pub mod values;
 mod write;
 
@@ -20,6 +21,7 @@ use seqfile_toolkit::{
 
 pub use declared::{Flags, Offer};
 pub use sort::SortFlags;
+pub use tables::TableFlags;
 pub use write::{PrintFormat, WriteFlags};
 
 use crate::Job;

@@ -5,6 +5,7 @@ mod gssapi;
 mod sasl;
 mod site;
 mod thrift;
+mod view;
 
 use seqfile_classes::hive::{HiveType, Properties};
 use seqfile_core::{Error, ErrorKind, Result};
@@ -13,19 +14,21 @@ use crate::folders::{Committed, Snapshot};
 use crate::table::{self, Column, Storage, Table};
 use connection::Connection;
 use thrift::{Reply, Thrift};
+pub use view::View;
 
 const SCHEME: &str = "hive://";
 const PARTITIONS_AT_ONCE: usize = 500;
 /// The capability without which Hive 3 and later refuse to describe an insert-only table.
 const INSERT_ONLY: i32 = 2;
 const UNKNOWN_METHOD: i64 = 1;
+const VIEW: &str = "VIRTUAL_VIEW";
 
-/// `hive://[HOST[:PORT]]/DATABASE[/TABLE]`.
+/// `hive://[HOST[:PORT]][/DATABASE[/TABLE]]`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Address {
     /// Without one, `hive-site.xml` names the servers.
     server: Option<String>,
-    pub database: String,
+    pub database: Option<String>,
     pub table: Option<String>,
 }
 
@@ -38,8 +41,9 @@ impl Address {
             [server, ..] if server.contains('@') => {
                 return Some(Err(Error::usage("a metastore takes no user or password in its URL")));
             }
-            [server, database] => (server, database, None),
-            [server, database, table] => (server, database, Some(table.to_lowercase())),
+            [server] => (server, None, None),
+            [server, database] => (server, Some(database.to_lowercase()), None),
+            [server, database, table] => (server, Some(database.to_lowercase()), Some(table.to_lowercase())),
             _ => {
                 return Some(Err(Error::usage(
                     "a table of a metastore is hive://HOST[:PORT]/DATABASE/TABLE",
@@ -47,7 +51,7 @@ impl Address {
             }
         };
         let server = (!server.is_empty()).then(|| site::with_port(server));
-        Some(Ok(Self { server, database: database.to_lowercase(), table }))
+        Some(Ok(Self { server, database, table }))
     }
 }
 
@@ -70,7 +74,19 @@ pub struct Metastore {
 impl Metastore {
     pub fn connect(address: &Address) -> Result<Self> {
         let connection = Connection::new(address.server.as_deref())?;
-        Ok(Self { connection, database: Thrift::string(&address.database) })
+        Ok(Self { connection, database: Thrift::string(address.database.as_deref().unwrap_or_default()) })
+    }
+
+    /// The names of all databases, in order.
+    pub fn databases(&mut self) -> Result<Vec<String>> {
+        let mut names = texts(&self.call("get_all_databases", [])?);
+        names.sort_unstable();
+        Ok(names)
+    }
+
+    /// Makes the later calls be about this database.
+    pub fn use_database(&mut self, name: &str) {
+        self.database = Thrift::string(name);
     }
 
     /// The method's result, or `None` if the server is too old to have it.
@@ -107,17 +123,32 @@ impl Metastore {
         Ok(names)
     }
 
+    /// The names of the database's views. A server that is too old to tell gives none, and refuses each as a table.
+    pub fn views(&mut self) -> Result<Vec<String>> {
+        let arguments = [self.database.clone(), Thrift::string("*"), Thrift::string(VIEW)];
+        Ok(self.try_call("get_tables_by_type", arguments)?.as_ref().map(texts).unwrap_or_default())
+    }
+
+    /// The definition of a view.
+    pub fn view(&mut self, name: &str) -> Result<View> {
+        Ok(View::of(&self.describe(name)?))
+    }
+
+    /// Thrift's `Table`, which stands for views too.
+    fn describe(&mut self, name: &str) -> Result<Thrift> {
+        let database = self.database.clone();
+        let name = Thrift::string(name);
+        let capabilities = Thrift::of([Thrift::List(vec![Thrift::int(INSERT_ONLY)])]);
+        match self.try_call("get_table_req", [Thrift::of([database.clone(), name.clone(), capabilities])])? {
+            Some(result) => Ok(result.field(1).clone()),
+            None => self.call("get_table", [database, name]),
+        }
+    }
+
     /// A table, and its own folder.
     pub fn table(&mut self, name: &str) -> Result<(Table, String)> {
-        let (database, name) = (self.database.clone(), Thrift::string(name));
-        let capabilities = Thrift::of([Thrift::List(vec![Thrift::int(INSERT_ONLY)])]);
-        let found = match self
-            .try_call("get_table_req", [Thrift::of([database.clone(), name.clone(), capabilities])])?
-        {
-            Some(result) => result.field(1).clone(),
-            None => self.call("get_table", [database, name])?,
-        };
-        if found.field(12).text() == "VIRTUAL_VIEW" {
+        let found = self.describe(name)?;
+        if found.field(12).text() == VIEW {
             return Err(table::view());
         }
         let table = Table {
@@ -129,11 +160,17 @@ impl Metastore {
         Ok((table, found.field(7).field(2).text().into()))
     }
 
+    /// The names of a table's partitions, such as `dt=1/hr=2`.
+    pub fn partition_names(&mut self, table: &str) -> Result<Vec<String>> {
+        let arguments = [self.database.clone(), Thrift::string(table), Thrift::short(-1)];
+        Ok(texts(&self.call("get_partition_names", arguments)?))
+    }
+
     /// Those partitions of a table whose names are `wanted`, in the order of the names.
     pub fn partitions(&mut self, table: &str, wanted: impl Fn(&str) -> bool) -> Result<Vec<Partition>> {
-        let (database, table) = (self.database.clone(), Thrift::string(table));
-        let mut names =
-            texts(&self.call("get_partition_names", [database.clone(), table.clone(), Thrift::short(-1)])?);
+        let mut names = self.partition_names(table)?;
+        let database = self.database.clone();
+        let table = Thrift::string(table);
         names.retain(|name| wanted(name));
         names.sort_unstable();
         let keys: Vec<_> = names

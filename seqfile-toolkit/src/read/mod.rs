@@ -32,7 +32,7 @@ use bad_rows::BadRowFiles;
 pub use bad_rows::OldBadRows;
 pub use dataset::Dataset;
 pub use files::Files;
-pub(crate) use hive::tables_of_database;
+pub(crate) use hive::{format_of, tables_of_database};
 pub use input_file::InputFile;
 pub use inputs::Inputs;
 pub use lookup::Lookup;
@@ -41,7 +41,7 @@ pub(crate) use opener::{Opener, Opening};
 pub use stats::{Sizes, Stats};
 
 use crate::format::Holds;
-use crate::options::{Declared, options};
+use crate::options::{Declared, options, refuse_any};
 use crate::{Format, Monitor, Query, Remote};
 
 options! {
@@ -128,6 +128,7 @@ options! {
         bad_row_files: BadRowFiles,
         old_bad_rows: OldBadRows,
         lists_all: bool,
+        tables: Vec<String>,
     }
 }
 
@@ -148,6 +149,11 @@ impl ReadOptions {
         Self { lists_all, ..self }
     }
 
+    /// Of a [`Database`](crate::database::Database), only the tables and views whose names match one of these globs.
+    pub fn tables(self, globs: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { tables: globs.into_iter().map(Into::into).collect(), ..self }
+    }
+
     /// The settings for URLs.
     pub fn remote(self, remote: Remote) -> Self {
         Self { remote, ..self }
@@ -155,6 +161,7 @@ impl ReadOptions {
 
     /// The files that `paths` stand for. Each is a file, a folder, a glob, a URL, or `-` for standard input.
     pub fn list(&self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Files> {
+        self.refuse_tables()?;
         let opener = Opener::new(self.clone())?;
         let files = Files::new(listing::list(paths, &opener)?, opener)?;
         self.bad_rows
@@ -192,6 +199,11 @@ impl ReadOptions {
             }
         };
         Ok(Schema::new(class(key_class, &opener.key)?, class(value_class, &opener.value)?))
+    }
+
+    /// Refuses a choice of tables, for an input that is no database.
+    pub(crate) fn refuse_tables(&self) -> Result<()> {
+        refuse_any(&[(!self.tables.is_empty(), "{tables} is for a database, as in hive://HOST/DATABASE")])
     }
 
     fn has_spec(&self) -> bool {

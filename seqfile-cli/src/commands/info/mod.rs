@@ -2,10 +2,12 @@
 
 mod facts;
 mod kinds;
+mod plan;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use seqfile_toolkit::database::Database;
 use seqfile_toolkit::options::{Declared, Given};
 use seqfile_toolkit::wording::{Setting, counted};
 use seqfile_toolkit::{Advice, Error, Files, InputFile, Result, Survey};
@@ -13,7 +15,7 @@ use serde_json::json;
 
 use self::facts::Facts;
 use self::kinds::Kinds;
-use crate::flags::ReadFlags;
+use crate::flags::{ReadFlags, TableFlags};
 use crate::{Job, terminal};
 
 const AFTER_HELP: &str = "\
@@ -23,6 +25,7 @@ Examples:
   seqtool info part-00000
   seqtool info part-00000 --jar job.jar
   seqtool info warehouse/
+  seqtool info hive://metastore/sales
   seqtool info job-output/ --stats --json";
 
 #[derive(clap::Args)]
@@ -32,13 +35,16 @@ pub struct Args {
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 
-    /// Print one JSON object for each file
+    /// Print one JSON object for each file, or for each table of a database
     #[arg(long)]
     json: bool,
 
     /// Read all of each SequenceFile: records, blocks, sizes, the compression ratio, and whether it is sorted
     #[arg(long)]
     stats: bool,
+
+    #[command(flatten)]
+    tables: TableFlags,
 
     #[command(flatten)]
     read: ReadFlags,
@@ -60,7 +66,17 @@ impl Args {
         if self.read.options.has("split") && !self.stats {
             return Err(Error::usage("--split applies only with --stats"));
         }
-        let options = self.read.options(job).look(true).list_all(true);
+        let options = self.tables.choose(self.read.options(job)).look(true);
+        if let [path] = &self.paths[..]
+            && let Some(database) = Database::at(path, &options)?
+        {
+            if self.stats {
+                return Err(Error::usage("--stats is for files, and not for a database").hint("add /TABLE"));
+            }
+            return plan::print(&database, self.json);
+        }
+
+        let options = options.list_all(true);
         let (files, descends) = match options.list(&self.paths) {
             Err(_) if !options.has("recursive") => (options.recursive(true).list(&self.paths)?, true),
             listed => (listed?, false),
