@@ -30,7 +30,8 @@ def test_a_table_comes_back_through_text(db, name, tmp_path):
                INSERT INTO a (id) VALUES (2);""")
 
     seqtool("import", "sql", db.url, "--table", "a", "-o", tmp_path / name)
-    db.export(tmp_path / name, "--table", "z")
+    declared = ["--value-as", "hive(b binary)"] if name == "t.csv" else []
+    db.export(tmp_path / name, "--table", "z", *declared)
     assert db.sql("SELECT COUNT(*) FROM (SELECT * FROM a INTERSECT SELECT * FROM z) s") == ["2"]
 
 
@@ -74,15 +75,19 @@ def test_objects_are_rows_only_where_their_members_are_columns(db, file):
 @only(*NATIVE)
 def test_text_for_a_binary_column_is_never_guessed_at(db, file):
     db.sql(f"CREATE TABLE t (k TEXT, b {BINARY[db.sql.dialect]})")
-    assert "not valid base64" in refusal(
-        "export", "sql", db.url, file("t.csv", "k,b\na,no way\n"), "--table", "t"
-    )
-    assert "base64" in warnings(db, file("t.csv", "k,b\nc,QQ==\n"), "--table", "t")
-    assert "" == warnings(db, file("t.csv", "k,b\na,\n"), "--table", "t")
+    for cell in "beef", "00ff10ab", "test", "QQ==", "no way":
+        message = refusal("export", "sql", db.url, file("t.csv", f"k,b\na,\nz,{cell}\n"), "--table", "t")
+        assert "column b" in message and cell in message and "--value-as 'hive(NAME binary)'" in message
+    pairs = [file("t.tsv", "e\t\\x41\n"), "--table", "t", "--column-names", "k,b"]
+    assert "CAST(NAME AS binary)" in refusal("export", "sql", db.url, *pairs)
+    assert db.rows("--table", "t") == []
 
-    pairs = file("t.tsv", "b\t\\x41\n")
-    assert "as it stands" in warnings(db, pairs, "--table", "t", "--column-names", "k,b")
-    assert [row["b"] for row in db.rows("--table", "t")] == ["QQ==", None, "XHg0MQ=="]
+    word = [file("word.csv", "k,b\na,test\n"), "--table", "t"]
+    assert "" == warnings(db, *word, "--value-as", "hive(b binary)")
+    assert "" == warnings(db, *word, "--select", "k, CAST(b AS binary) AS b")
+    assert "" == warnings(db, file("t.csv", 'k,b\nc,\nd,""\n'), "--table", "t")
+    assert "" == warnings(db, *pairs, "--select", "key, CAST(value AS binary) AS value")
+    assert [row["b"] for row in db.rows("--table", "t")] == ["test", "dGVzdA==", None, "", "XHg0MQ=="]
 
 
 @only("postgres", "mysql")

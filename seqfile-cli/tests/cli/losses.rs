@@ -315,6 +315,10 @@ fn hex_in_csv_is_not_taken_for_base64() {
     shell.write("a.csv", "id,b\n1,00ff10ab\n");
     let typed = "--value-as 'hive(b binary)'";
     shell.ends(0, &format!("seqtool export sql sqlite:a.db a.csv --table t --create {typed}"));
-    shell.says(1, "seqtool export sql sqlite:a.db a.csv --table t", &["looks like hex", "--value-as"]);
+    shell.says(
+        1,
+        "seqtool export sql sqlite:a.db a.csv --table t",
+        &["could be base64, hex or plain text", "--value-as"],
+    );
     shell.ends(0, &format!("seqtool export sql sqlite:a.db a.csv --table t {typed}"));
 }

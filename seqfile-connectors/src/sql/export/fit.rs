@@ -2,10 +2,8 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::sync::Once;
 
 use seqfile_core::model::{Field, Type, Value};
-use seqfile_core::wording::Setting;
 use seqfile_core::{Error, Result};
 
 use super::holds::Holds;
@@ -35,7 +33,6 @@ pub(super) struct Fit {
     keys: Option<Keys>,
     text: Text,
     dialect: Dialect,
-    note: Once,
 }
 
 impl Fit {
@@ -49,7 +46,6 @@ impl Fit {
             keys: None,
             text: Text::Typed,
             dialect,
-            note: Once::new(),
         }
     }
 
@@ -133,21 +129,9 @@ impl Fit {
 
     fn bytes<'a>(&self, value: Value<'a>, length: Option<usize>, text: Text) -> Result<Value<'a>> {
         let value = match (value, text) {
-            (Value::String(text), Text::Typed) => {
-                let way_out = Setting::new("value_as");
-                self.note(format_args!("gets text as it stands; if that is base64, use {way_out}"));
-                Value::Bytes(text.as_bytes().to_vec().into())
-            }
-            (Value::String(text), Text::Csv) if looks_like_hex(&text) => {
-                let error =
-                    Error::value(format!("'{text:.60}' looks like hex, but a binary column takes base64"));
-                return Err(error.suggest("if it is base64, declare the column binary with {value_as}"));
-            }
-            (Value::String(text), Text::Csv) => {
-                self.note("reads its cells as base64");
-                base64(&text)?
-            }
             (Value::String(text), Text::Json) => base64(&text)?,
+            (Value::String(text), _) if text.is_empty() => Value::Bytes(Vec::new().into()),
+            (Value::String(text), kind) => return Err(undeclared_bytes(&text, kind)),
             (value @ Value::Json(_), _) => return Err(value.mismatch(Type::Bytes)),
             (value, _) => value,
         };
@@ -158,18 +142,16 @@ impl Fit {
                 .hint("declare it VARBINARY")),
         }
     }
-
-    fn note(&self, what: impl Display) {
-        self.note.call_once(|| log::warn!("the column {} is binary, and {what}", self.name));
-    }
 }
 
-/// Hex digits are valid base64 too, of other bytes. Fewer than eight are too often base64 by chance.
-fn looks_like_hex(text: &str) -> bool {
-    let digits = text.strip_prefix("0x").unwrap_or(text);
-    let is_one_case = digits == digits.to_lowercase() || digits == digits.to_uppercase();
-    let is_hex = digits.bytes().all(|byte| byte.is_ascii_hexdigit());
-    text.len() >= 8 && is_hex && is_one_case && digits.bytes().any(|byte| byte.is_ascii_digit())
+/// Hex and many a plain word are valid base64 too, of other bytes. So only the user can say what text stands for.
+fn undeclared_bytes(text: &str, kind: Text) -> Error {
+    let error = Error::value(format!("it is binary, and '{text:.60}' could be base64, hex or plain text"));
+    let error = match kind {
+        Text::Csv => error.suggest("for base64, declare its type, as in {value_as=hive(NAME binary)}"),
+        _ => error,
+    };
+    error.suggest("to store the text itself, use CAST(NAME AS binary) in {select}")
 }
 
 /// The refusal of a value, because of what its column does.
