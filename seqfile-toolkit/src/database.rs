@@ -18,10 +18,12 @@
 mod choice;
 mod name;
 mod plan;
+mod proof;
 mod views;
 
 use std::path::{Path, PathBuf};
 
+use seqfile_classes::calendar::Clock;
 use seqfile_core::storage::{EntryKind, Location};
 use seqfile_core::{Error, Result};
 use seqfile_hive::metastore::{Address, Metastore};
@@ -55,6 +57,8 @@ impl Database {
         let address = path.to_str().and_then(Address::parse).transpose()?;
         let Some(address) = address.filter(|address| address.table.is_none()) else { return Ok(None) };
 
+        // A slip in the zone is no fault of each table.
+        Clock::named(read.timezone.as_deref())?;
         let mut database = Self::empty(path, Some(address.clone()), read, Choice::new(&read.tables)?);
         database.ask_metastore(&address).map_err(|error| error.in_file(path.display()))?;
         database.choice.refuse_idle_globs(database.tables.iter().chain(&database.views))?;

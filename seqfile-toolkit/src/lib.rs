@@ -14,6 +14,7 @@
 //!
 //! An option that does not apply is refused. [`Query`] chooses rows and columns.
 
+mod compare;
 pub mod database;
 mod format;
 mod limit;
@@ -26,6 +27,7 @@ mod read;
 mod remote;
 mod write;
 
+pub use compare::{Comparison, Operand};
 pub use format::Format;
 pub use limit::limit;
 pub use monitor::Monitor;

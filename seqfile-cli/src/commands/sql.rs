@@ -1,21 +1,17 @@
 //! `seqtool import sql` and `seqtool export sql`.
 
-use std::fs;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::{ArgGroup, Args};
-use seqfile_toolkit::connectors::sql::{Database, Dialect, Export, Import};
+use seqfile_toolkit::connectors::sql::{Database, Export, Import};
 use seqfile_toolkit::stream::{self, Source};
 use seqfile_toolkit::{Error, Format, Query, Result, WriteOptions};
 
-use crate::flags::values::seconds;
-use crate::flags::{Flags, ImportFlags, ReadFlags};
+use crate::flags::{Flags, ImportFlags, LoginFlags, ReadFlags};
 use crate::{Job, terminal};
 
 const TABLE: &str = "The table";
 const SPLITS: &str = "Reading in parallel";
-const CONNECTING: &str = "Connecting";
 
 const WHERE_HELP: &str = "Only the rows that meet this condition, which the database decides";
 
@@ -43,37 +39,13 @@ struct DatabaseFlags {
     #[arg(value_name = "URL")]
     url: String,
 
-    /// Take the password from this file [default: the URL's, or $SEQTOOL_DB_PASSWORD]
-    #[arg(long, value_name = "FILE", help_heading = CONNECTING, hide_short_help = true)]
-    password_file: Option<PathBuf>,
-
-    /// The SQL behind an odbc: URL: sqlite, mysql, postgres, oracle or ansi
-    #[arg(long, help_heading = CONNECTING, hide_short_help = true)]
-    dialect: Option<Dialect>,
-
-    /// How long to wait for the login [default: 15]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = CONNECTING, hide_short_help = true)]
-    login_timeout: Option<Duration>,
+    #[command(flatten)]
+    login: LoginFlags,
 }
 
 impl DatabaseFlags {
     fn database(&self, job: &Job) -> Result<Database> {
-        let mut database = Database::parse(&self.url)?;
-        if let Some(file) = database.file() {
-            job.monitor.protect(file);
-        }
-        if let Some(file) = &self.password_file {
-            let text =
-                fs::read_to_string(file).map_err(|error| Error::from(error).in_file(file.display()))?;
-            database = database.password(text.lines().next().unwrap_or_default());
-        }
-        if let Some(dialect) = self.dialect {
-            database = database.dialect(dialect);
-        }
-        if let Some(timeout) = self.login_timeout {
-            database = database.login_timeout(timeout);
-        }
-        Ok(database)
+        self.login.database(&self.url, job)
     }
 }
 
@@ -226,8 +198,7 @@ impl ExportArgs {
 
 /// The message about a file that is not found would repeat the URL, password and all.
 fn refuse_database_as_input(paths: &[PathBuf]) -> Result<()> {
-    let is_url = |path: &str| path.starts_with("jdbc:") || Database::parse(path).is_ok();
-    if paths.iter().any(|path| !path.exists() && is_url(&path.to_string_lossy())) {
+    if paths.iter().any(|path| !path.exists() && Database::is_url(&path.to_string_lossy())) {
         return Err(Error::usage("an input is a database's URL")
             .hint("to copy a table, run seqtool import sql URL --table NAME -o - | seqtool export sql URL - --table NAME"));
     }

@@ -2,6 +2,7 @@
 
 mod declared;
 mod duckdb;
+mod login;
 mod sort;
 mod tables;
 pub mod values;
@@ -20,6 +21,7 @@ use seqfile_toolkit::{
 };
 
 pub use declared::{Flags, Offer};
+pub use login::LoginFlags;
 pub use sort::SortFlags;
 pub use tables::TableFlags;
 pub use write::{PrintFormat, WriteFlags};

@@ -192,3 +192,29 @@ fn what_cannot_be_compared_is_never_equal() {
     shell.says(2, "seqtool diff - - < pairs.seq", &["standard input"]);
     shell.says(2, "seqtool diff pairs.seq pairs.seq --no-header", &["--no-header", "neither"]);
 }
+
+#[test]
+fn files_that_end_at_the_same_damage_are_not_equal() {
+    let shell = Shell::new();
+    shell.write("a.csv", "id,name\n1,ann\n2,\"bob\n");
+    shell.write("b.csv", "id,name\n1,ann\n2,\"eve\n");
+    let (report, _) = shell.ends(1, "seqtool diff a.csv b.csv --keep-going");
+    assert!(report.starts_with("different") && report.contains("not read to its end: b.csv"), "{report}");
+}
+
+#[test]
+#[cfg(feature = "sqlite")]
+fn a_table_of_a_database_is_one_side() {
+    let shell = Shell::new();
+    shell.write("a.csv", "id,name\n1,ann\n2,bob\n");
+    shell.write("b.csv", "id,name\n1,ann\n");
+    shell.run("seqtool export sql sqlite:a.db a.csv --table t --create --value-as 'hive(id int)'");
+
+    let report: Value =
+        serde_json::from_str(&shell.run("seqtool diff a.csv sqlite:a.db --table t --json")).unwrap();
+    let sums = json!({"id": {"count": 2, "sum": "3"}, "name": {"count": 2, "octets": 6}});
+    assert_eq!([&report["a"]["sums"], &report["b"]["sums"]], [&sums, &sums]);
+    assert!(shell.ends(1, "seqtool diff b.csv sqlite:a.db --table t").0.contains("bob"));
+    shell.says(2, "seqtool diff a.csv b.csv --table t", &["SQL database"]);
+    shell.says(2, "seqtool diff a.csv b.csv --tables t", &["is for a database"]);
+}

@@ -54,6 +54,12 @@ impl Database {
         Ok(Self { address, timeout: Duration::from_secs(15), password: None, dialect: None })
     }
 
+    /// Whether `text` is meant as a database's URL, be it a faulty one. No message may then repeat it.
+    pub fn is_url(text: &str) -> bool {
+        let schemes = ["jdbc", "sqlite", "mysql", "mariadb", "postgres", "postgresql", "odbc", "oracle"];
+        text.split_once(':').is_some_and(|(scheme, _)| schemes.contains(&&*scheme.to_ascii_lowercase()))
+    }
+
     /// Sets the password. Otherwise it comes from the URL, from `SEQTOOL_DB_PASSWORD`, or from `PGPASSWORD` or
     /// `MYSQL_PWD`, in that order.
     pub fn password(self, password: impl Into<String>) -> Self {

@@ -49,6 +49,11 @@ pub struct Cell {
 }
 
 impl Cell {
+    /// Its type in the other input.
+    pub fn their_type(&self) -> &Type {
+        &self.theirs.data_type
+    }
+
     pub fn is_for_others(&self) -> bool {
         self.place.is_none() && self.name == OTHER_MEMBERS
     }

@@ -16,10 +16,12 @@
 //! added to a sum, so order plays no part and nothing is kept. Smaller sums, by column and by bucket of rows, tell where
 //! two inputs differ. A second reading then picks up the rows of a few buckets that disagree.
 
+mod audit;
 mod canonical;
 mod examples;
 mod json_tree;
 mod matching;
+mod proof;
 mod report;
 mod serialized;
 mod sums;
@@ -29,6 +31,8 @@ use seqfile_classes::calendar::Zone;
 use seqfile_core::stream::Source;
 use seqfile_core::{Error, ErrorKind, Result};
 
+pub use audit::Audit;
+pub use proof::{Proof, ProofSide};
 pub use report::{Example, Partition, Report, Side, Summary};
 pub use sums::Digest;
 
@@ -89,17 +93,23 @@ impl<'a> Input<'a> {
 pub struct Diff {
     examples: usize,
     zone: Zone,
+    audits: bool,
 }
 
 impl Diff {
     /// Shows up to five rows of each side, and takes wall clocks for UTC.
     pub fn new() -> Self {
-        Self { examples: 5, zone: Zone::UTC }
+        Self { examples: 5, zone: Zone::UTC, audits: false }
     }
 
     /// How many rows that only it has to show of each side. With 0, nothing is read twice.
     pub fn examples(self, examples: usize) -> Self {
         Self { examples, ..self }
+    }
+
+    /// Whether to give each column an [`Audit`] too, which takes a little longer.
+    pub fn audit(self, audits: bool) -> Self {
+        Self { audits, ..self }
     }
 
     /// The zone of the wall clocks in a column that holds instants on the other side.
@@ -139,7 +149,8 @@ impl Diff {
     ) -> Result<Report> {
         let matching = Matching::new((source_a.schema(), a.form), (source_b.schema(), b.form), &self.zone);
         let losses = [source_a.schema().losses().clone(), source_b.schema().losses().clone()];
-        let (sums_a, sums_b) = (Sums::of(source_a, &matching.a)?, Sums::of(source_b, &matching.b)?);
+        let sums_a = Sums::of(source_a, &matching.a, self.audits)?;
+        let sums_b = Sums::of(source_b, &matching.b, self.audits)?;
 
         let mut report = Report::new((&a.name, &sums_a), (&b.name, &sums_b), &matching);
         for (side, losses) in [&mut report.a, &mut report.b].into_iter().zip(losses) {

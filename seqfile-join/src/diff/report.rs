@@ -7,6 +7,7 @@ use seqfile_core::loss::{LeftOut, LossCount};
 use seqfile_core::model::Value;
 use seqfile_core::wording::{counted, worded};
 
+use super::Audit;
 use super::matching::{Matching, Reading};
 use super::sums::{Digest, Sums};
 
@@ -27,6 +28,8 @@ pub struct Report {
     pub partitions: Vec<Partition>,
     /// What was taken for granted or left out.
     pub notes: Vec<String>,
+    /// The files that were read only up to their damage. Nothing is known of the rest, so the inputs are not equal.
+    pub damaged_files: Vec<String>,
 }
 
 /// What was found of one input.
@@ -45,6 +48,8 @@ pub struct Side {
     pub losses: Vec<LossCount>,
     /// Its files and folders that were not read.
     pub left_out: Vec<LeftOut>,
+    /// Under [`Diff::audit`](super::Diff::audit), the name and the figures of each column that both have.
+    pub audits: Vec<(String, Audit)>,
 }
 
 /// A bag of rows.
@@ -91,6 +96,7 @@ impl Report {
             examples: Vec::new(),
             losses: Vec::new(),
             left_out: Vec::new(),
+            audits: named_audits(sums, reading),
         };
         let (side_a, side_b, a, b) = (side(a, &matching.a), side(b, &matching.b), a.1, b.1);
 
@@ -118,17 +124,23 @@ impl Report {
             differing_columns: differing.map(|(cell, _)| cell.name.clone()).collect(),
             partitions,
             notes: matching.notes.clone(),
+            damaged_files: Vec::new(),
         }
     }
 
     /// Whether the inputs have the same columns and the same rows, each as often.
     pub fn is_equal(&self) -> bool {
-        self.a.total == self.b.total && self.a.own_columns.is_empty() && self.b.own_columns.is_empty()
+        let have_same_columns = self.a.own_columns.is_empty() && self.b.own_columns.is_empty();
+        self.a.total == self.b.total && have_same_columns && self.damaged_files.is_empty()
     }
 
     /// All of it as one line of JSON.
     pub fn to_json(&self) -> String {
-        let names = |names: &[String]| Value::List(names.iter().map(text).collect());
+        json_of(&object(self.members()))
+    }
+
+    /// The members of its JSON object.
+    pub(super) fn members(&self) -> Vec<(&'static str, Value<'static>)> {
         let summary =
             |summary: Summary| [("rows", Value::Int(summary.rows as i64)), ("digest", text(summary.digest))];
         let example = |example: &Example| {
@@ -149,11 +161,13 @@ impl Report {
             };
             let left_out =
                 |file: &LeftOut| object([("path", text(&file.path)), ("reason", text(&file.reason))]);
+            let sums = side.audits.iter().map(|(name, audit)| (text(name), audit.to_value()));
             let more = [
                 ("own_columns", names(&side.own_columns)),
                 ("examples", examples),
                 ("losses", Value::List(side.losses.iter().map(loss).collect())),
                 ("left_out", Value::List(side.left_out.iter().map(left_out).collect())),
+                ("sums", Value::Map(sums.collect())),
             ];
             object([("path", text(&side.name))].into_iter().chain(summary(side.total)).chain(more))
         };
@@ -165,7 +179,7 @@ impl Report {
                 ("b", object(summary(partition.b))),
             ])
         };
-        json_of(&object([
+        vec![
             ("equal", Value::Bool(self.is_equal())),
             ("a", side(&self.a)),
             ("b", side(&self.b)),
@@ -173,15 +187,25 @@ impl Report {
             ("differing_columns", names(&self.differing_columns)),
             ("partitions", Value::List(self.partitions.iter().map(partition).collect())),
             ("notes", names(&self.notes)),
-        ]))
+            ("damaged_files", names(&self.damaged_files)),
+        ]
     }
 }
 
-fn text(text: impl ToString) -> Value<'static> {
+fn named_audits(sums: &Sums, reading: &Reading) -> Vec<(String, Audit)> {
+    let columns = reading.cells.iter().zip(&sums.audits).filter(|(cell, _)| !cell.is_for_others());
+    columns.map(|(cell, audit)| (cell.name.clone(), audit.clone())).collect()
+}
+
+pub(super) fn names(names: &[String]) -> Value<'static> {
+    Value::List(names.iter().map(text).collect())
+}
+
+pub(super) fn text(text: impl ToString) -> Value<'static> {
     Value::String(text.to_string().into())
 }
 
-fn object(members: impl IntoIterator<Item = (&'static str, Value<'static>)>) -> Value<'static> {
+pub(super) fn object(members: impl IntoIterator<Item = (&'static str, Value<'static>)>) -> Value<'static> {
     Value::Map(members.into_iter().map(|(name, value)| (text(name), value)).collect())
 }
 
@@ -236,6 +260,9 @@ impl fmt::Display for Report {
                 let column = column.as_ref().map_or(String::new(), |name| format!(" in {name}"));
                 writeln!(f, "not compared in {letter}: {count} of the kind {kind}{column}")?;
             }
+        }
+        for file in &self.damaged_files {
+            writeln!(f, "not read to its end: {file}")?;
         }
         self.notes.iter().try_for_each(|note| writeln!(f, "note: {note}"))
     }

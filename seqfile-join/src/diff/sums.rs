@@ -10,8 +10,8 @@ use seqfile_core::stream::{self, Batch, Need, Pipeline, Source, Staged};
 use sha2::{Digest as _, Sha256};
 use twox_hash::XxHash3_64;
 
-use super::Summary;
 use super::matching::{Reading, Row};
+use super::{Audit, Summary};
 
 /// With so many, a bucket has some 400 rows of a hundred million.
 pub const BUCKETS: usize = 1 << 18;
@@ -75,15 +75,19 @@ pub struct Sums {
     /// In one batch's sums, the places in the histograms that its cells add to.
     counted: Vec<u32>,
     pub buckets: Vec<Bucket>,
+    /// One for each column, or none if they are not wanted.
+    pub audits: Vec<Audit>,
 }
 
 impl Sums {
-    pub fn of(source: Box<dyn Source>, reading: &Arc<Reading>) -> Result<Self> {
-        let mut sums = Self { buckets: vec![Bucket::default(); BUCKETS], ..Self::new(reading) };
+    pub fn of(source: Box<dyn Source>, reading: &Arc<Reading>, audits: bool) -> Result<Self> {
+        let mut sums = Self { buckets: vec![Bucket::default(); BUCKETS], ..Self::new(reading, audits) };
         sums.histograms = vec![0; sums.columns.len() * sums.histogram_size()];
         let reading = reading.clone();
         let of_batch = move |batch: &mut Batch| {
-            let (mut sums, mut digests, mut key) = (Self::new(&reading), Vec::new(), Vec::new());
+            let mut sums = Self::new(&reading, audits);
+            let mut digests = Vec::new();
+            let mut key = Vec::new();
             reading.for_each(batch, |row| digests.push(sums.add_row(row, &reading, &mut key)))?;
             Ok((sums, digests))
         };
@@ -91,8 +95,10 @@ impl Sums {
         Ok(sums)
     }
 
-    fn new(reading: &Reading) -> Self {
-        Self { columns: vec![0; reading.cells.len()], ..Self::default() }
+    fn new(reading: &Reading, audits: bool) -> Self {
+        let width = reading.cells.len();
+        let audits = if audits { vec![Audit::default(); width] } else { Vec::new() };
+        Self { columns: vec![0; width], audits, ..Self::default() }
     }
 
     fn histogram_size(&self) -> usize {
@@ -118,6 +124,9 @@ impl Sums {
             *sum = sum.wrapping_add(hash);
             self.counted.push((place * size + (hash as usize & (size - 1))) as u32);
         }
+        for (place, audit) in self.audits.iter_mut().enumerate() {
+            audit.add(&row.values[place], reading.cells[place].their_type());
+        }
         if !reading.partition.is_empty() {
             key.clear();
             reading.partition.iter().for_each(|&place| key.extend_from_slice(row.cell(place)));
@@ -136,6 +145,7 @@ impl Sums {
     fn merge(&mut self, part: Self, digests: &[Digest]) {
         self.total.add(part.total.rows, part.total.digest);
         self.columns.iter_mut().zip(part.columns).for_each(|(sum, more)| *sum = sum.wrapping_add(more));
+        self.audits.iter_mut().zip(&part.audits).for_each(|(audit, more)| audit.merge(more));
         for index in part.counted {
             self.histograms[index as usize] = self.histograms[index as usize].saturating_add(1);
         }

@@ -32,7 +32,7 @@ use bad_rows::BadRowFiles;
 pub use bad_rows::OldBadRows;
 pub use dataset::Dataset;
 pub use files::Files;
-pub(crate) use hive::{format_of, tables_of_database};
+pub(crate) use hive::{format_of, is_address, tables_of_database};
 pub use input_file::InputFile;
 pub use inputs::Inputs;
 pub use lookup::Lookup;
