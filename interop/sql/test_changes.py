@@ -48,7 +48,7 @@ MYSQL = [
     ("DATETIME", "2020-01-02T10:00:00Z", "2020-01-02 10:00:00", "2020-01-02 10:00:00+02:00", None),
     ("TIME", "-100:00:00", "-100:00:00", "100:00:00.5", None),
     ("DOUBLE(5,2)", "1.25", "1.25", "1.255", "double"),
-    ("BINARY(2)", "QUI=", "AB", "QQ==", None),
+    ("BINARY(2)", "QUI=", "AB", "QQ==", "binary"),
     ("TINYTEXT", "a", "a", "a" + " " * 300, None),
     ("INT AUTO_INCREMENT PRIMARY KEY", "0", "0", "", None),
 ]
