@@ -5,11 +5,12 @@ use std::sync::LazyLock;
 
 use seqfile_core::model::Value;
 use seqfile_core::storage::Input;
-use seqfile_core::stream::{self, Need, Source, Staged};
+use seqfile_core::stream;
 use seqfile_filters::sql::{Condition, Selection};
 use seqfile_formats::csv::CsvReader;
 use seqfile_formats::spec::{Spec, SpecOptions};
 use seqfile_table::scan::{Bounds, Condition as _};
+use seqfile_table::{Stream, Table};
 
 const SPEC: &str = "hive(i bigint, f float, n decimal(38,10), s string, b boolean, d date, t timestamp, x binary, \
                     l array<int>, m map<string,double>, r struct<a:int,b:time>, j json)";
@@ -23,7 +24,7 @@ static READER: LazyLock<CsvReader> = LazyLock::new(|| {
     CsvReader::new().separator(b';').quotes(false).header(false).types(types)
 });
 
-fn table() -> Box<dyn Source> {
+fn table() -> Table {
     READER.source(Input::from_bytes("rows", ROWS)).unwrap()
 }
 
@@ -31,13 +32,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(condition) = Condition::parse(text) {
         let (table, least, greatest) = (table(), Value::Int(0), Value::Int(9));
         let range = Bounds::Range { least, greatest, may_be_null: true };
-        condition.may_hold(seqfile_table::Columns::new(table.schema()).fields(), &|_| Some(range.clone()));
-        if let Ok(stage) = condition.bind(table.schema()) {
-            let keep = stream::stage(Need::Columns, move |batch| stage.run(batch));
-            drop(stream::count(Staged::new(table, keep), Need::Count));
-        }
+        condition.may_hold(table.schema().fields(), &|_| Some(range.clone()));
+        drop(condition.apply(table).and_then(|kept| Stream::from(kept).count()));
     }
     if let Ok(selected) = Selection::parse(text).and_then(|selection| selection.apply(table(), true)) {
-        drop(stream::count(selected, Need::Records));
+        drop(Stream::from(selected).count());
     }
 });

@@ -21,11 +21,11 @@ fn read(bytes: &[u8], as_events: bool) -> Result<u64> {
         return Ok(0);
     }
     if !as_events {
-        return stream::count(reader.source(file)?, Need::Records);
+        return stream::count(reader.source(file)?.encode(Need::Records), Need::Records);
     }
     let mut live = LiveRows::new(RowId::default(), None, |write| write != 3);
     live.add_changes(open()?, 0)?;
-    stream::count(reader.live_source(file, live)?, Need::Records)
+    stream::count(reader.live_source(file, live)?.encode(Need::Records), Need::Records)
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

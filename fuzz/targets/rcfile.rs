@@ -29,7 +29,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             losses: Losses::ignored().clone(),
         };
         if let Ok(source) = reader.source(Input::from_bytes("fuzz", bytes.to_vec())) {
-            stream::count(source, Need::Records).ok();
+            stream::count(source.encode(Need::Records), Need::Records).ok();
         }
     }
 });

@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
-use crate::stream::Batch;
+use crate::model::Value;
+use crate::stream::{Origin, Place, Record};
 use crate::wording::worded;
 use crate::{Error, Result};
 
@@ -111,8 +112,62 @@ pub struct LeftOut {
 
 /// Keeps the records that a job sets aside.
 pub trait BadRows: Send + Sync + std::panic::RefUnwindSafe {
-    /// Keeps the one record of `batch`, which failed with `error`.
-    fn keep(&self, batch: &mut Batch, error: &Error) -> Result<()>;
+    /// Keeps one.
+    fn keep(&self, row: &BadRow) -> Result<()>;
+}
+
+/// A record that a job leaves out.
+#[derive(Debug)]
+pub struct BadRow {
+    /// The path or URL of its input.
+    pub path: Option<String>,
+    /// How many records came before it there.
+    pub number: u64,
+    /// What is wrong with it.
+    pub error: Error,
+    /// All that it holds.
+    pub stored: Stored,
+    losses: Losses,
+}
+
+/// A record or a row as its file has it.
+#[derive(Debug)]
+pub enum Stored {
+    /// A serialized key and value.
+    Record {
+        /// Empty for a NullWritable.
+        key: Vec<u8>,
+        /// With any length in front.
+        value: Vec<u8>,
+        /// The value without its length, if it is well-formed.
+        content: Option<Vec<u8>>,
+    },
+    /// Cells of text or bytes.
+    Cells(Vec<Vec<u8>>),
+    /// Typed values.
+    Row(Value<'static>),
+}
+
+impl Stored {
+    /// A copy of `record`. One whose layout exists only in memory is decoded.
+    pub fn of_record(record: Record<'_>) -> Result<Self> {
+        let class = record.schema().value();
+        if class.stored_class().is_some() {
+            return Ok(Self::Row(class.decode(record.value())?.into_owned()));
+        }
+        let key = if record.schema().key().is_null() { &[] } else { record.key() };
+        let content = class.content(record.value()).ok().map(Vec::from);
+        Ok(Self::Record { key: key.into(), value: record.value().into(), content })
+    }
+}
+
+impl BadRow {
+    /// Hands it to its job's [`BadRows`], and counts it.
+    pub fn keep(self) -> Result<()> {
+        self.losses.bad_rows.iter().try_for_each(|bad_rows| bad_rows.keep(&self))?;
+        self.losses.count(LossKind::BadRow, self.error.column().unwrap_or_default());
+        Ok(())
+    }
 }
 
 /// The one place that a job's losses go to. Its clones share their counts, and the last of them logs the totals.
@@ -246,10 +301,10 @@ impl Losses {
         }
     }
 
-    pub(crate) fn set_aside(&self, record: &mut Batch, error: &Error) -> Result<()> {
-        self.bad_rows.iter().try_for_each(|bad_rows| bad_rows.keep(record, error))?;
-        self.count(LossKind::BadRow, error.column().unwrap_or_default());
-        Ok(())
+    /// The record at `place`, to be [kept](BadRow::keep) once the records before it are delivered.
+    pub fn bad_row(&self, origin: &Origin, place: Place, error: Error, stored: Stored) -> BadRow {
+        let path = origin.name().map(String::from);
+        BadRow { path, number: origin.number(place), error, stored, losses: self.clone() }
     }
 
     /// What was lost so far.

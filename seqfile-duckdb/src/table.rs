@@ -4,8 +4,8 @@
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use seqfile_toolkit::formats::arrow::ArrowEncoder;
-use seqfile_toolkit::stream::{Need, Pipeline, Source, Staged};
-use seqfile_toolkit::table::{Columns, Sides};
+use seqfile_toolkit::stream::Source;
+use seqfile_toolkit::table::{Results, TableSchema};
 use seqfile_toolkit::{Dataset, Error, Query, ReadOptions, RemoteOptions, Result};
 
 use crate::parameters::{Arguments, NANOSECONDS};
@@ -28,7 +28,8 @@ impl Table {
 
         let (dataset, has_nanoseconds) =
             (Dataset::new(query.list(&reading, &arguments.paths)?)?, arguments.is_on(NANOSECONDS));
-        let encoder = ArrowEncoder::new(Columns::new(dataset.schema())).nanoseconds(has_nanoseconds);
+        let encoder = ArrowEncoder::new(TableSchema::new(dataset.schema()).warning_of_unknown_classes())
+            .nanoseconds(has_nanoseconds);
         Ok(Self { dataset, has_nanoseconds, schema: encoder.schema().clone() })
     }
 
@@ -38,10 +39,9 @@ impl Table {
             format!("\"{}\" AS c{number}", self.schema.field(place).name().replace('"', "\"\""))
         };
         let select = places.iter().enumerate().map(item).collect::<Vec<_>>().join(", ");
-        let source = self.dataset.scan(&Query::new().select(select))?;
+        let table = self.dataset.scan(&Query::new().select(select))?.into_table();
 
-        let columns = Columns::quietly(source.schema(), Sides::Both);
-        let encoder = ArrowEncoder::new(columns).nanoseconds(self.has_nanoseconds);
+        let encoder = ArrowEncoder::new(table.schema().clone()).nanoseconds(self.has_nanoseconds);
         let rest = RecordBatch::new_empty(encoder.schema().clone());
         // DuckDB takes the arrays for the types that it was told, without a look.
         let types = |schema: &SchemaRef, place| schema.field(place).data_type().clone();
@@ -49,13 +49,13 @@ impl Table {
         if !scanned.eq(places.iter().map(|&place| types(&self.schema, place))) {
             return Err(Error::value("the columns have changed since the query was planned"));
         }
-        Ok(Scan { pipeline: Pipeline::new(Staged::new(source, encoder)).with_need(Need::Columns), rest })
+        Ok(Scan { batches: encoder.batches(table), rest })
     }
 }
 
 /// The rows in their order. They are decoded ahead, on all cores.
 pub struct Scan {
-    pipeline: Pipeline<Staged<Box<dyn Source>>>,
+    batches: Results<RecordBatch>,
     /// What is left of the last batch.
     rest: RecordBatch,
 }
@@ -68,10 +68,8 @@ impl Scan {
     /// At least one row and at most `count`, unless at the end.
     pub fn next(&mut self, count: usize) -> Result<Option<RecordBatch>> {
         while self.rest.num_rows() == 0 {
-            let Some(batch) = self.pipeline.next_batch()? else { return Ok(None) };
-            if !batch.is_empty() {
-                self.rest = batch.detach().expect("the encoder attached it");
-            }
+            let Some(batch) = self.batches.next() else { return Ok(None) };
+            self.rest = batch?;
         }
         let count = count.min(self.rest.num_rows());
         let rows = self.rest.slice(0, count);

@@ -30,6 +30,9 @@ use java::Pattern;
 use record::Rule;
 #[doc(hidden)]
 pub use sample::sample;
+use seqfile_table::array::{RowResult, each_row};
+use seqfile_table::key::{self, Rekey};
+use seqfile_table::{Stream, Table, TableBatch};
 
 /// Conditions that a record must all meet to be kept.
 #[derive(Clone, Default)]
@@ -92,37 +95,38 @@ impl Filter {
 
     /// The records of `source` that are kept. Values whose keys are dropped are not decompressed.
     pub fn apply(&self, source: impl Source + 'static) -> Box<dyn Source> {
-        if self.is_inverted {
-            return Box::new(Staged::new(source, AllOf::new(self.clone())));
-        }
-
-        let mut conditions = self.conditions.clone();
-        conditions.sort_by_key(Rule::need);
-        let stage_of = |condition| AllOf::new(Self::new().and(condition));
-        conditions
+        self.stages(Rule::need)
             .into_iter()
-            .fold(Box::new(source), |source, condition| Box::new(Staged::new(source, stage_of(condition))))
+            .fold(Box::new(source), |source, stage| Box::new(Staged::new(source, stage)))
     }
 
-    /// Like [`apply`](Self::apply), but goes by the keys that `rekey` gives a copy of each batch. What is kept stays
-    /// as it was.
-    #[doc(hidden)]
-    pub fn apply_by(&self, source: impl Source + 'static, rekey: Arc<dyn Stage>) -> Box<dyn Source> {
-        let of = |conditions| AllOf::new(Self { conditions, is_inverted: false });
-        let (on_keys, others) = self.conditions.iter().cloned().partition(|rule| rule.need() == Need::Keys);
-        let (on_keys, others, is_inverted) = (of(on_keys), of(others), self.is_inverted);
-        Box::new(Staged::new(source, move |batch: &mut Batch| {
-            let mut copy = batch.select(0..batch.len())?;
-            let outcome = others
-                .run(&mut copy)
-                .and_then(|()| rekey.run(&mut copy))
-                .and_then(|()| copy.unpack())
-                .and_then(|()| on_keys.run(&mut copy));
-            let mut kept = copy.rows().peekable();
-            let meets: Vec<_> = batch.rows().map(|row| kept.next_if_eq(&row).is_some()).collect();
-            batch.retain_indexes(|index| meets[index] != is_inverted && outcome.is_ok());
-            outcome
-        }))
+    /// Like [`apply`](Self::apply), for either kind of stream.
+    pub fn apply_to_stream(&self, stream: Stream) -> Stream {
+        match stream {
+            Stream::Records(records) => self.apply(records).into(),
+            Stream::Table(table) => self.apply_to_table(table, None).into(),
+        }
+    }
+
+    /// The rows of `table` that are kept, by the keys that `rekey` would give them or else by their own. What is kept
+    /// stays as it was.
+    pub fn apply_to_table(&self, table: Table, rekey: Option<Arc<Rekey>>) -> Table {
+        // New keys have to be decoded, and that is spared the rows which other conditions drop.
+        let stages = self.stages(|rule| (rekey.is_some() && rule.need() == Need::Keys, rule.need()));
+        stages.into_iter().fold(table, |table, stage| {
+            let rekey = rekey.clone();
+            table.then(move |batch| stage.run_on_rows(batch, rekey.as_deref()))
+        })
+    }
+
+    /// One for each condition, in the order of its `cost`, unless all must be tested together.
+    fn stages<C: Ord>(&self, cost: impl Fn(&Rule) -> C) -> Vec<AllOf> {
+        if self.is_inverted {
+            return vec![AllOf::new(self.clone())];
+        }
+        let mut conditions = self.conditions.clone();
+        conditions.sort_by_key(cost);
+        conditions.into_iter().map(|condition| AllOf::new(Self::new().and(condition))).collect()
     }
 
     /// Whether any condition looks at the keys.
@@ -156,15 +160,45 @@ impl AllOf {
     fn new(filter: Filter) -> Self {
         Self { filter, blank_keys: Once::new() }
     }
-}
 
-impl Stage for AllOf {
-    fn run(&self, batch: &mut Batch) -> Result<()> {
-        if self.filter.goes_by_keys() && batch.has_blank_keys() {
+    fn run_on_rows(&self, batch: &mut TableBatch, rekey: Option<&Rekey>) -> RowResult<()> {
+        let mut meets_all = vec![true; batch.len()];
+        for rule in &self.filter.conditions {
+            let records = match rekey.filter(|_| rule.need() == Need::Keys) {
+                Some(rekey) => {
+                    let mut keyed = batch.clone();
+                    rekey.run(&mut keyed)?;
+                    keyed.to_records(Need::Keys)?
+                }
+                None => batch.to_records(rule.need())?,
+            };
+            if rule.need() == Need::Keys {
+                self.warn_of_blank_keys(&records);
+            }
+            let mut test = rule.test(records.schema()).map_err(|error| batch.refusal(error))?;
+            each_row(records.len(), |row| {
+                meets_all[row] = meets_all[row] && test(records.get(row), records.number(row))?;
+                Ok(())
+            })?;
+        }
+        batch.retain(|row| meets_all[row] != self.filter.is_inverted);
+        Ok(())
+    }
+
+    fn warn_of_blank_keys(&self, batch: &Batch) {
+        if key::are_blank(batch) {
             let way_out = || worded("go by a column with {key}");
             self.blank_keys.call_once(|| {
                 log::warn!("the keys are blank, so this keeps all records or none; {}", way_out())
             });
+        }
+    }
+}
+
+impl Stage for AllOf {
+    fn run(&self, batch: &mut Batch) -> Result<()> {
+        if self.filter.goes_by_keys() {
+            self.warn_of_blank_keys(batch);
         }
         let schema = batch.schema().clone();
         let tests = self.filter.conditions.iter().map(|condition| condition.test(&schema));

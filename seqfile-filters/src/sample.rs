@@ -6,25 +6,19 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use seqfile_core::stream::{Batch, Need, Origin, Pipeline, Source};
+use seqfile_core::stream::{Batch, Need, Origin, Source};
 use seqfile_core::{Result, Schema};
+use seqfile_table::Table;
 
-/// `size` records of `source`, or all if it has no more, in their order.
-pub fn sample(source: Box<dyn Source>, size: u64, seed: u64) -> Box<dyn Source> {
-    let schema = source.schema().clone();
-    Box::new(Sample {
-        schema,
-        unread: Some(Pipeline::new(source).with_need(Need::Columns)),
-        size,
-        seed,
-        drawn: Vec::new(),
-        count: 0,
-    })
+/// `size` rows of `table`, or all if it has no more, in their order. Only those that may win become records.
+pub fn sample(table: Table, size: u64, seed: u64) -> Box<dyn Source> {
+    let schema = table.schema().records().clone();
+    Box::new(Sample { schema, unread: Some(table), size, seed, drawn: Vec::new(), count: 0 })
 }
 
 struct Sample {
     schema: Arc<Schema>,
-    unread: Option<Pipeline>,
+    unread: Option<Table>,
     size: u64,
     seed: u64,
     /// The last record first.
@@ -47,19 +41,21 @@ fn mix(number: u64) -> u64 {
 }
 
 impl Sample {
-    fn draw(&self, mut pipeline: Pipeline) -> Result<Vec<Drawn>> {
+    fn draw(&self, table: Table) -> Result<Vec<Drawn>> {
         let lot = |number: u64| {
             mix(number.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(mix(self.seed.wrapping_add(1))))
         };
         let (mut winners, mut first) = (BTreeMap::new(), 0);
-        while let Some(batch) = pipeline.next_batch()? {
+        for batch in table.batches() {
+            let mut batch = batch?;
             let highest = winners
                 .last_key_value()
                 .filter(|_| winners.len() as u64 == self.size)
                 .map_or(u64::MAX, |(lot, _)| *lot);
             let numbers = first..first + batch.len() as u64;
-            batch.retain_indexes(|index| lot(first + index as u64) <= highest);
-            batch.unpack()?;
+            batch.retain(|index| lot(first + index as u64) <= highest);
+            let batch =
+                batch.to_records(Need::Records).map_err(|failed| batch.locate(failed.row, failed.error))?;
             first = numbers.end;
 
             for (number, record) in numbers.filter(|&number| lot(number) <= highest).zip(batch.iter()) {
@@ -89,8 +85,8 @@ impl Source for Sample {
     }
 
     fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        if let Some(pipeline) = self.unread.take() {
-            self.drawn = self.draw(pipeline)?;
+        if let Some(table) = self.unread.take() {
+            self.drawn = self.draw(table)?;
         }
         let Some(schema) = self.drawn.last().map(|record| record.schema.clone()) else { return Ok(false) };
         batch.begin(&schema, Origin::unnamed(self.count));

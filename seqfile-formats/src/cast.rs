@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use seqfile_core::model::{Field, Fields, Type, Value};
-use seqfile_core::stream::{self, Batch, KeyRole, Need, Source, Stage, Staged};
+use seqfile_core::stream::{Batch, KeyRole, Source, Stage, Staged};
 use seqfile_core::wording::Setting;
 use seqfile_core::{Class, Error, Result, Schema};
 use seqfile_table::array::View;
-use seqfile_table::{Columns, Sides};
+use seqfile_table::{Sides, Stream, Table};
 
 use crate::spec::stored;
 
@@ -30,11 +30,7 @@ enum Side {
 /// number and back, one number to another, and anything to NullWritable. What would change is an error.
 ///
 /// A side without a class stays as it is. Rows become plain pairs again if, apart from the key column or one named `key`, they have just one column.
-pub fn cast(
-    source: impl Source + 'static,
-    key: Option<Class>,
-    value: Option<Class>,
-) -> Result<Box<dyn Source>> {
+pub fn cast(source: Stream, key: Option<Class>, value: Option<Class>) -> Result<Stream> {
     let from = source.schema().clone();
     let side = |old: &Class, new: &Option<Class>| match new {
         Some(new) if new.name() != old.name() || old.stored_class().is_some() => Side::Converted,
@@ -72,11 +68,11 @@ pub fn cast(
         to = stored::forget(to.with_value(value));
     }
     if let (Side::Unchanged, Side::Unchanged) = (key_side, value_side) {
-        return Ok(Box::new(source));
+        return Ok(source);
     }
     let to = Arc::new(stored::note_key_class(to));
     let conversion = Conversion { from, to: to.clone(), key: key_side, value: value_side };
-    Ok(Box::new(Staged::new(source, conversion).with_schema(to)))
+    Ok(Staged::new(source.into_records(), conversion).with_schema(to).into())
 }
 
 /// The column of rows that is their key, and the one other column if there is just one.
@@ -156,8 +152,8 @@ fn convert(value: &Value<'_>, class: &Class, out: &mut Vec<u8>) -> Result<()> {
 
 /// Rows of one or two columns as plain pairs, for an output that takes a value's bytes as they are. The last column is
 /// the value, and one before it the key. Null is empty.
-pub fn columns_as_pairs(source: Box<dyn Source>) -> Result<Box<dyn Source>> {
-    let columns = Columns::of_sides(source.schema(), Sides::Values);
+pub fn columns_as_pairs(table: Table) -> Result<Box<dyn Source>> {
+    let columns = table.schema().sides(Sides::Values).warning_of_unknown_classes();
     let (names_key, value) = match &columns.fields()[..] {
         [value] => (false, value),
         [_, value] => (true, value),
@@ -168,41 +164,33 @@ pub fn columns_as_pairs(source: Box<dyn Source>) -> Result<Box<dyn Source>> {
         }
     };
     let class = Class::named(if *value.data_type() == Type::Bytes { "BytesWritable" } else { "Text" });
-    let pairs = Schema::clone(source.schema()).with_value(class);
+    let pairs = Schema::clone(columns.records()).with_value(class);
     let pairs =
         if names_key { pairs.with_key(Class::named("Text")).with_key_role(KeyRole::Data) } else { pairs };
     let pairs = Arc::new(stored::forget(pairs));
 
-    let schema = pairs.clone();
-    let rewrite = move |batch: &mut Batch| {
-        columns.with_arrays(
-            batch,
-            &columns.all(),
-            |arrays, _| Ok(arrays),
-            |batch, arrays| {
-                let (views, mut text) = (View::all(&arrays, columns.fields()), Vec::new());
-                let mut write = |class: &Class, value: Value<'_>, out: &mut Vec<u8>| {
-                    text.clear();
-                    if let Value::Bytes(bytes) = &value {
-                        text.extend_from_slice(bytes)
-                    } else {
-                        value.write_plain(&mut text)
-                    }
-                    class.encode_text(&text, out)
-                };
-                batch.forget_table();
-                batch.try_encode_table(|row, record, out| {
-                    let start = out.len();
-                    if names_key {
-                        write(schema.key(), views[0].value(row), out)?
-                    } else {
-                        out.extend_from_slice(record.key())
-                    }
-                    let key_length = out.len() - start;
-                    write(schema.value(), views[views.len() - 1].value(row), out).map(|()| key_length)
-                })
-            },
-        )
-    };
-    Ok(Box::new(Staged::new(source, stream::stage(Need::Columns, rewrite)).with_schema(pairs)))
+    Ok(table.encode_with(pairs.clone(), move |batch, records| {
+        let arrays = batch.all_columns(&columns)?;
+        let views = View::all(&arrays, columns.fields());
+        let key_columns = batch.key_columns()?;
+        let keys = batch.key_writer(&key_columns);
+        let mut text = Vec::new();
+        let mut write = |class: &Class, value: Value<'_>, out: &mut Vec<u8>| {
+            text.clear();
+            match &value {
+                Value::Bytes(bytes) => text.extend_from_slice(bytes),
+                other => other.write_plain(&mut text),
+            }
+            class.encode_text(&text, out)
+        };
+        batch.push_each(records, |row, out| {
+            let start = out.len();
+            match names_key {
+                true => write(pairs.key(), views[0].value(row), out)?,
+                false => _ = keys.write(row, out)?,
+            }
+            let key_length = out.len() - start;
+            write(pairs.value(), views[views.len() - 1].value(row), out).map(|()| key_length)
+        })
+    }))
 }

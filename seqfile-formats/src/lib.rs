@@ -5,7 +5,7 @@
 //! | read text, key/value, hex or JSONL files | [`lines`] |
 //! | print records, or write such files | [`print`](mod@print) |
 //! | show rows to a person | [`screen`] |
-//! | read or write tables | [`csv`], [`avro`], [`orc`], `parquet`, `arrow`; [`rows`] and [`columns`] for a format of your own |
+//! | read or write tables | [`csv`], [`avro`], [`orc`], `parquet`, `arrow` |
 //! | pack or unpack files | [`archive`] |
 //! | decode Hive, HBase, Nutch and Mahout classes | [`registry`] |
 //! | describe a layout that the header does not | [`spec`] |
@@ -36,18 +36,6 @@ pub use cast::cast;
 #[doc(hidden)]
 pub use cast::columns_as_pairs;
 pub use seqfile_classes::{Encoding, hbase, registry, spec};
-#[doc(hidden)]
-pub use seqfile_table::key::rekey;
-
-pub mod columns {
-    //! Records as the columns of a table: what CSV, Parquet, Arrow and SQL sinks write.
-    pub use seqfile_table::{Columns, Sides};
-}
-
-pub mod rows {
-    //! Rows as records: what CSV, Parquet, Arrow and SQL sources yield.
-    pub use seqfile_table::Rows;
-}
 
 /// Logs a warning the first time that `$once`, a [`std::sync::Once`], comes here.
 macro_rules! warn_once {

@@ -5,14 +5,13 @@ use std::sync::Once;
 use seqfile_core::class::write_hex;
 use seqfile_core::loss::{LossKind, Shown};
 use seqfile_core::storage::Output;
-use seqfile_core::stream::{self, Batch, KeyRole, Need, Sink, Stage};
+use seqfile_core::stream::{Batch, KeyRole, Need, Sink, Stage};
 use seqfile_core::wording::Setting;
 use seqfile_core::{Class, Codec, ErrorKind, Result};
-use seqfile_table::Columns;
-pub use seqfile_table::Sides;
-use seqfile_table::encode::{json_lines, json_objects};
+use seqfile_table::sink::TextSink;
+use seqfile_table::{Sides, TableSchema, json};
 
-use crate::encoded::EncodedSink;
+use crate::encoded::ByteOutput;
 use crate::warn_once;
 
 /// How a record becomes a line.
@@ -25,8 +24,6 @@ pub enum Style {
     Raw,
     /// The serialized key and value in hex.
     Hex,
-    /// `{"key":…,"value":…}`, and then any partition columns.
-    Jsonl,
     /// TextOutputFormat: like `Printed`, but a Text's bytes are untouched and a NullWritable is left out.
     Kv,
     /// TextOutputFormat with the values alone.
@@ -49,8 +46,7 @@ pub struct Printer {
     separator: Vec<u8>,
     codec: Option<Codec>,
     must_read_back: bool,
-    unknown_key: Once,
-    unknown_value: Once,
+    unknown: UnknownClasses,
     ambiguous: Once,
     dropped_keys: Once,
 }
@@ -64,14 +60,13 @@ impl Printer {
             separator: b"\t".to_vec(),
             codec: None,
             must_read_back: false,
-            unknown_key: Once::new(),
-            unknown_value: Once::new(),
+            unknown: UnknownClasses::new(),
             ambiguous: Once::new(),
             dropped_keys: Once::new(),
         }
     }
 
-    /// Prints only one side. In JSONL that is the bare JSON value.
+    /// Prints only one side.
     pub fn sides(self, sides: Sides) -> Self {
         Self { sides, ..self }
     }
@@ -93,7 +88,7 @@ impl Printer {
 
     /// Starts writing to `output`.
     pub fn sink(self, output: Output) -> Box<dyn Sink> {
-        Box::new(EncodedSink::new(output, self.codec.clone(), self))
+        ByteOutput::new(output, self.codec.clone()).for_records(self)
     }
 
     /// Encodes each record as a line of the wanted sides, each written by `write`.
@@ -151,21 +146,10 @@ impl Printer {
         if error.kind() != ErrorKind::Unsupported {
             return Err(error);
         }
-        self.warn_of_unknown(side, format_args!("{}, so it is printed as hex", error.message()));
+        self.unknown.warn(side, format_args!("{}, so it is printed as hex", error.message()));
         out.truncate(start);
         write_hex(out, bytes);
         Ok(())
-    }
-
-    fn warn_of_unknown(&self, side: Side, cause: std::fmt::Arguments<'_>) {
-        let (once, option) =
-            if side == Side::Key { (&self.unknown_key, "key_as") } else { (&self.unknown_value, "value_as") };
-        warn_once!(
-            once,
-            "{cause}; describe it with {}, or name its jar with {}",
-            Setting::new(option),
-            Setting::new("jar")
-        );
     }
 
     fn text(&self, batch: &mut Batch) -> Result<()> {
@@ -229,24 +213,50 @@ impl Printer {
             Ok(())
         })
     }
+}
 
-    fn jsonl(&self, batch: &mut Batch) -> Result<()> {
+/// Starts writing JSON lines to `output`: `{"key":…,"value":…}` and then any partition columns, or one side alone.
+pub fn pairs(sides: Sides, codec: Option<Codec>, output: Output) -> TextSink {
+    let unknown = UnknownClasses::new();
+    ByteOutput::new(output, codec).for_rows(move |batch, out| {
         let schema = batch.schema();
         for (side, class, left_out) in
             [(Side::Key, schema.key(), Sides::Values), (Side::Value, schema.value(), Sides::Keys)]
         {
-            if !class.is_known() && self.sides != left_out {
-                self.warn_of_unknown(side, format_args!("{} is not known, so it is base64", class.name()));
+            if !class.is_known() && sides != left_out {
+                unknown.warn(side, format_args!("{} is not known, so it is base64", class.name()));
             }
         }
-        json_lines(batch, self.sides)
-    }
+        json::write_pairs(batch, sides, out)
+    })
 }
 
 /// Starts writing JSON lines to `output`: for each row an object of these columns.
-pub fn objects(columns: Columns, codec: Option<Codec>, output: Output) -> Box<dyn Sink> {
-    let encoder = stream::stage(Need::Columns, move |batch| json_objects(batch, &columns));
-    Box::new(EncodedSink::new(output, codec, encoder))
+pub fn objects(schema: TableSchema, codec: Option<Codec>, output: Output) -> TextSink {
+    ByteOutput::new(output, codec).for_rows(move |batch, out| json::write_objects(batch, &schema, out))
+}
+
+/// Warns once for each side.
+struct UnknownClasses {
+    key: Once,
+    value: Once,
+}
+
+impl UnknownClasses {
+    fn new() -> Self {
+        Self { key: Once::new(), value: Once::new() }
+    }
+
+    fn warn(&self, side: Side, cause: std::fmt::Arguments<'_>) {
+        let (once, option) =
+            if side == Side::Key { (&self.key, "key_as") } else { (&self.value, "value_as") };
+        warn_once!(
+            once,
+            "{cause}; describe it with {}, or name its jar with {}",
+            Setting::new(option),
+            Setting::new("jar")
+        );
+    }
 }
 
 impl Stage for Printer {
@@ -255,7 +265,6 @@ impl Stage for Printer {
             Style::Printed => self.text(batch),
             Style::Raw | Style::Bare => self.raw(batch),
             Style::Kv | Style::Text => self.text_output_format(batch),
-            Style::Jsonl => self.jsonl(batch),
             Style::Hex => {
                 let stored = if self.sides == Sides::Keys { Ok(()) } else { batch.store_classes() };
                 self.lines(batch, |_, _, bytes, out| {
@@ -268,11 +277,7 @@ impl Stage for Printer {
     }
 
     fn need(&self) -> Need {
-        match (self.sides, self.style) {
-            (Sides::Keys, _) => Need::Keys,
-            (_, Style::Jsonl) => Need::Columns,
-            _ => Need::Records,
-        }
+        if self.sides == Sides::Keys { Need::Keys } else { Need::Records }
     }
 }
 

@@ -136,12 +136,13 @@ impl Table {
             return Err(unsupported("serialization.encoding in an RCFile"));
         }
 
-        let count = |name: &str| match get(name).map_or(Ok(0), |digits| digits.trim().parse()) {
-            Ok(1..) if !matches!(container, Container::Text | Container::Lzop) => {
-                log::warn!("{name} is only for text files, as in Hive 4, so every row is read");
-                Ok(0)
+        // Old partitions may still be text, whatever the table is now.
+        let count = |name: &str| {
+            let count = get(name).map_or(Ok(0), |digits| digits.trim().parse());
+            if matches!(count, Ok(1..)) && !matches!(container, Container::Text | Container::Lzop) {
+                log::warn!("{name} is only for text files, as in Hive 4, so every row of any other is read");
             }
-            count => count.map_err(|_| Error::value(format!("{name} is not a number"))),
+            count.map_err(|_| Error::value(format!("{name} is not a number")))
         };
         let delimiter = get("textinputformat.record.delimiter").map(Vec::from);
         Ok(RowFormat {

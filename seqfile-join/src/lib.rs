@@ -37,7 +37,7 @@ use seqfile_core::loss::LossKind;
 use seqfile_core::stream::Source;
 use seqfile_core::{Error, IntoOption, Result, Schema};
 pub use seqfile_table::Aggregate;
-use seqfile_table::key;
+use seqfile_table::{Stream, key};
 
 pub use join::{Expression, Operation, Table, TableFormat};
 pub use summary::{profile, profile_for_screen};
@@ -95,17 +95,17 @@ impl Sorter {
         Self { is_flat, ..self }
     }
 
-    /// `GROUP BY`. The last columns of `source` are what `aggregates` work on, and the others make the groups. It gives a
+    /// `GROUP BY`. The last columns of `table` are what `aggregates` work on, and the others make the groups. It gives a
     /// row for each group, in their order: its columns, its count, and the aggregates.
     ///
     /// JSON groups by what it holds. With `json_as_text` it is given as text, in which a string has no quotes.
     pub fn group(
         &self,
-        source: Box<dyn Source>,
+        table: seqfile_table::Table,
         aggregates: &[Aggregate],
         json_as_text: bool,
-    ) -> Result<Box<dyn Source>> {
-        summary::group(self, source, aggregates, json_as_text)
+    ) -> Result<seqfile_table::Table> {
+        summary::group(self, table, aggregates, json_as_text)
     }
 
     /// The records of `source` by key. Equal keys keep their order.
@@ -114,14 +114,6 @@ impl Sorter {
         let source = key::restore_nulls(Box::new(source));
         let (memory, scratch) = (self.memory, self.scratch());
         Ok(CursorSource::lazy(schema, move || sort::sort(source, order, memory, scratch)))
-    }
-
-    /// Like [`sort`](Self::sort) for a source that is only borrowed, and so is read at once.
-    #[doc(hidden)]
-    pub fn sort_now(&self, source: impl Source) -> Result<Box<dyn Source>> {
-        let (schema, order) = (result_of(source.schema())?, self.order_of(source.schema())?);
-        let sorted = sort::sort(source, order, self.memory, self.scratch())?;
-        Ok(CursorSource::lazy(schema, move || Ok(sorted)))
     }
 
     /// The records of sorted parts by key, with ties going to the earlier part. Unsorted input is an error.
@@ -134,13 +126,13 @@ impl Sorter {
     /// CompositeInputFormat: joins the first parts of all tables, then the second parts, and so on.
     ///
     /// Unsorted input is an error, and so is a key that tables have in parts of different numbers.
-    pub fn join(&self, expression: Expression<impl Parts>) -> Result<Box<dyn Source>> {
+    pub fn join(&self, expression: Expression<impl Parts>) -> Result<Stream> {
         join::join(expression, self.clone())
     }
 
     /// Like [`join`](Self::join) for tables that are each one sorted source.
     pub fn join_sources(&self, expression: Expression<Box<dyn Source>>) -> Result<Box<dyn Source>> {
-        self.join(expression.try_map(&mut |source| Ok(join::OnePart::new(source)))?)
+        self.join(expression.try_map(&mut |source| Ok(join::OnePart::new(source)))?).map(Stream::into_records)
     }
 
     fn order_of(&self, schema: &Schema) -> Result<Order> {

@@ -5,10 +5,10 @@ mod tables;
 
 use fastrand::Rng;
 use seqfile_core::model::{Fields, Type, Value};
-use seqfile_core::stream::Staged;
 use seqfile_core::{Class, Schema};
 use seqfile_join::diff::{Diff, Form, Input, Report};
 
+use seqfile_table::Stream;
 use tables::Row;
 
 fn input<'a>(fields: &'a Fields, rows: &'a [Row]) -> Input<'a> {
@@ -168,8 +168,9 @@ fn null_is_never_the_empty_string() {
 fn a_table_without_partitions_is_grouped_as_the_other_is() {
     let folder = || {
         let source = tables::source(&tables::fields([("x", Type::Int8)]), &[vec![Value::Int(1)]]);
-        let schema = Schema::clone(source.schema()).with_partition(vec![("y".into(), Some("7".into()))]);
-        Ok(Staged::relabelled(source, schema))
+        let schema =
+            Schema::clone(source.schema().records()).with_partition(vec![("y".into(), Some("7".into()))]);
+        Ok(Stream::from(source).relabelled(schema))
     };
     let report = diff(pairs(&[[1, 7], [1, 8]]), Input::new("folder", folder));
     let partitions: Vec<_> =

@@ -11,6 +11,7 @@ use seqfile_core::class::DataOutput;
 use seqfile_core::stream::{Batch, Origin, Records, Source};
 use seqfile_core::{ErrorKind, Result, Schema};
 use seqfile_join::{Expression, Operation, Parts, Sorter};
+use seqfile_table::Stream;
 
 type Rows = Vec<(String, String)>;
 
@@ -130,7 +131,7 @@ fn model(expression: &Expression<Rows>) -> Rows {
 
 fn inner(left: Vec<Rows>, right: Vec<Rows>) -> Result<Rows> {
     let tables = vec![Expression::Table(table(left)), Expression::Table(table(right))];
-    collect(Sorter::new().join(Expression::Join(Operation::Inner, tables)))
+    collect(Sorter::new().join(Expression::Join(Operation::Inner, tables)).map(Stream::into_records))
 }
 
 fn keys(keys: &str) -> Rows {
@@ -154,7 +155,7 @@ proptest! {
     fn join_gives_the_full_product_in_hadoops_order(expression in expressions()) {
         let expected = model(&expression);
         let tables = expression.try_map(&mut |rows| Ok(table(vec![rows]))).unwrap();
-        prop_assert_eq!(collect(Sorter::new().join(tables)).unwrap(), expected);
+        prop_assert_eq!(collect(Sorter::new().join(tables).map(Stream::into_records)).unwrap(), expected);
     }
 }
 

@@ -48,7 +48,7 @@ impl Lookup {
     fn count(&self, py: Python<'_>) -> Outcome<u64> {
         let source = run(py, || self.selection.files()?.read())?;
         let (mut pipeline, mut batch, mut count) =
-            (Pipeline::new(source).with_need(Need::Count), Batch::new(), 0);
+            (Pipeline::new(source.into_records_for(Need::Count)).with_need(Need::Count), Batch::new(), 0);
         while refill(py, &mut pipeline, &mut batch)? {
             count += batch.len() as u64;
         }

@@ -9,7 +9,7 @@ use pyo3::types::{PyDict, PyString};
 use seqfile_toolkit::loss::LossKind;
 use seqfile_toolkit::model::{Type, Value};
 use seqfile_toolkit::stream::{Batch, Pipeline, Source};
-use seqfile_toolkit::table::{Columns, Sides};
+use seqfile_toolkit::table::{Sides, TableSchema};
 use seqfile_toolkit::{Class, Error, Record, Result, seq};
 
 use crate::engine::{Unshared, refill, run};
@@ -38,7 +38,7 @@ struct Cursor {
     /// Whether the batch's keys, and its values, are plain Text.
     are_strings: [bool; 2],
     /// Set if the values are rows that partition columns are added to.
-    columns: Option<Columns>,
+    columns: Option<TableSchema>,
 }
 
 /// Opens the first file.
@@ -65,7 +65,7 @@ fn read(selection: &Selection, only_keys: bool) -> Result<Box<dyn Source>> {
             .hint("read_arrow keeps it");
         schema.losses().report_whole(LossKind::Partition, Some(name), error)?;
     }
-    Ok(source)
+    Ok(source.into_records())
 }
 
 #[pymethods]
@@ -116,7 +116,7 @@ impl Reader {
             }
             *are_strings = [batch.schema().key(), batch.schema().value()].map(is_string);
             *columns = (!batch.schema().partition().is_empty() && is_row(batch.schema().value()))
-                .then(|| Columns::quietly(batch.schema(), Sides::Values));
+                .then(|| TableSchema::of_sides(batch.schema(), Sides::Values));
         }
 
         let index = std::mem::replace(next, *next + 1);
@@ -139,7 +139,7 @@ impl Reader {
 fn pair<'py>(
     record: Record<'_>,
     are_strings: [bool; 2],
-    columns: Option<&Columns>,
+    columns: Option<&TableSchema>,
     only_keys: bool,
     to_python: ToPython<'py>,
 ) -> Outcome<Pair<'py>> {

@@ -12,12 +12,12 @@ use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict};
 use seqfile_toolkit::formats::arrow::ArrowEncoder;
 use seqfile_toolkit::model::{Fields, Type};
-use seqfile_toolkit::stream::{Batch, Need, Pipeline, Source, Staged};
-use seqfile_toolkit::table::{Columns, Sides};
+use seqfile_toolkit::stream::Source;
+use seqfile_toolkit::table::{Results, TableSchema};
 use seqfile_toolkit::{Error, PerProcess, Query, Result, Split};
 
 use crate::capsule;
-use crate::engine::{Unshared, own, refill, run};
+use crate::engine::{Unshared, own, run};
 use crate::error::{Failure, Outcome};
 use crate::plan::PlannedSplit;
 use crate::selection::Selection;
@@ -54,12 +54,9 @@ impl Shared {
     }
 
     fn start(&self, request: &Query) -> Result<Batches> {
-        let source = self.dataset()?.scan(request)?;
-        let columns = Columns::quietly(source.schema(), Sides::Both);
-        let encoder = ArrowEncoder::new(columns).nanoseconds(self.selection.nanoseconds);
-        let schema = encoder.schema().clone();
-        let pipeline = Pipeline::new(Staged::new(source, encoder)).with_need(Need::Columns);
-        Ok(Batches { schema, reading: Unshared::new((pipeline, Batch::new())) })
+        let table = self.dataset()?.scan(request)?.into_table();
+        let encoder = ArrowEncoder::new(table.schema().clone()).nanoseconds(self.selection.nanoseconds);
+        Ok(Batches { schema: encoder.schema().clone(), reading: Unshared::new(encoder.batches(table)) })
     }
 }
 
@@ -73,7 +70,9 @@ impl Dataset {
             only,
             dataset: PerProcess::empty(),
         });
-        let columns = run(options.py(), || Ok(Columns::new(shared.dataset()?.schema())))?;
+        let columns = run(options.py(), || {
+            Ok(TableSchema::new(shared.dataset()?.schema()).warning_of_unknown_classes())
+        })?;
         let fields = columns.fields().clone();
         let schema = ArrowEncoder::new(columns).nanoseconds(shared.selection.nanoseconds).schema().clone();
         Ok(Self { shared, schema, fields })
@@ -128,26 +127,27 @@ impl Dataset {
     }
 }
 
-type Encoding = Pipeline<Staged<Box<dyn Source>>>;
-
 struct Batches {
     schema: SchemaRef,
-    reading: Unshared<(Encoding, Batch)>,
+    reading: Unshared<Results<RecordBatch>>,
 }
 
 impl Batches {
     /// The next batch that has rows. With `py`, Ctrl-C and warnings are passed on.
     fn next(&mut self, py: Option<Python<'_>>) -> Outcome<Option<RecordBatch>> {
-        let (pipeline, batch) = &mut *self.reading.lock()?;
-        while match py {
-            Some(py) => refill(py, pipeline, batch)?,
-            None => pipeline.read(batch)?,
-        } {
-            if !batch.is_empty() {
-                return Ok(batch.detach());
+        let batches = &mut *self.reading.lock()?;
+        loop {
+            let next = match py {
+                Some(py) => {
+                    py.check_signals()?;
+                    run(py, || batches.next().transpose())?
+                }
+                None => batches.next().transpose()?,
+            };
+            if next.as_ref().is_none_or(|batch| batch.num_rows() > 0) {
+                return Ok(next);
             }
         }
-        Ok(None)
     }
 }
 

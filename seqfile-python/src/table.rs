@@ -1,18 +1,20 @@
 //! Writing an Arrow table.
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::thread::{self, ThreadId};
+use std::sync::{Arc, OnceLock};
+use std::thread::{self};
 
-use arrow_array::RecordBatchReader;
+use arrow_array::{RecordBatchIterator, RecordBatchReader};
+use arrow_schema::ArrowError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use seqfile_toolkit::formats::arrow::arrow_source;
+use seqfile_toolkit::formats::arrow::table_of_arrow;
 use seqfile_toolkit::formats::{cast, registry};
 use seqfile_toolkit::model::Type;
 use seqfile_toolkit::options::Declared;
-use seqfile_toolkit::stream::{Batch, Source};
-use seqfile_toolkit::{Error, ErrorKind, Result, Schema};
+use seqfile_toolkit::stream::Source;
+use seqfile_toolkit::table::key::rekey;
+use seqfile_toolkit::{Error, ErrorKind, Result, Schema, Stream};
 
 use crate::capsule;
 use crate::engine::run;
@@ -37,28 +39,29 @@ pub fn write_arrow(table: &Bound<'_, PyAny>, path: PathBuf, options: &Bound<'_, 
         let shape = Shape { key, classes, keeps_rows, is_partitioned: writing.has("partition_by") };
         Ok((writing, shape))
     })?;
-    let (source, is_guess) = shape.records(&path.to_string_lossy(), capsule::take_stream(table)?)?;
+    let interruption = Arc::new(OnceLock::new());
+    let batches = interruptible(capsule::take_stream(table)?, interruption.clone());
+    let (source, is_guess) = shape.records(&path.to_string_lossy(), batches)?;
 
     let add_way_out = |error: Error| match error.kind() {
         ErrorKind::Value if is_guess => error.hint("to write rows, which may hold nulls, give rows=True"),
         _ => error,
     };
-    let mut source = Interruptible { source, caller: thread::current().id(), interruption: None };
-    let written = run(table.py(), || writing.write(&mut source, path).map_err(add_way_out));
-    source.interruption.map_or(written, |interruption| Err(interruption.into()))
+    let written = run(table.py(), || writing.write(source, path).map_err(add_way_out));
+    interruption.get().map_or(written, |interruption| Err(interruption.clone_ref(table.py()).into()))
 }
 
 impl Shape {
     /// Also says whether the classes were our choice.
-    fn records(
-        self,
-        name: &str,
-        batches: impl RecordBatchReader + Send + 'static,
-    ) -> Result<(Box<dyn Source>, bool)> {
+    fn records(self, name: &str, batches: impl RecordBatchReader + Send + 'static) -> Result<(Stream, bool)> {
         if self.keeps_rows && self.classes[1].is_some() {
             return Err(Error::usage("rows and value_class exclude each other"));
         }
-        let rows = arrow_source(name, batches, self.key.as_deref())?;
+        let rows = table_of_arrow(name, batches)?;
+        let rows = Stream::from(match &self.key {
+            Some(names) => rekey(rows, names)?,
+            None => rows,
+        });
 
         let guess = plain_classes(rows.schema())
             .filter(|_| !self.keeps_rows && !self.is_partitioned && self.key.is_none());
@@ -97,25 +100,21 @@ fn writable(data_type: &Type) -> Option<&'static str> {
     })
 }
 
-/// A source with an ear for Ctrl-C.
-struct Interruptible {
-    source: Box<dyn Source>,
-    caller: ThreadId,
-    interruption: Option<PyErr>,
-}
-
-impl Source for Interruptible {
-    fn schema(&self) -> &Arc<Schema> {
-        self.source.schema()
-    }
-
-    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        if thread::current().id() == self.caller
-            && let Err(interruption) = Python::attach(|py| py.check_signals())
+/// `batches`, with an ear for Ctrl-C, which is left in `interruption`.
+fn interruptible(
+    batches: impl RecordBatchReader + Send + 'static,
+    interruption: Arc<OnceLock<PyErr>>,
+) -> impl RecordBatchReader + Send + 'static {
+    let schema = batches.schema();
+    let caller = thread::current().id();
+    let listen = move |batch| {
+        if thread::current().id() == caller
+            && let Err(signal) = Python::attach(|py| py.check_signals())
         {
-            self.interruption = Some(interruption);
-            return Err(Error::value("interrupted"));
+            interruption.get_or_init(|| signal);
+            return Err(ArrowError::ExternalError(Box::new(Error::value("interrupted"))));
         }
-        self.source.read(batch)
-    }
+        batch
+    };
+    RecordBatchIterator::new(batches.map(listen), schema)
 }

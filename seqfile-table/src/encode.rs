@@ -1,17 +1,234 @@
-//! Rows of text from columns: Hive's for a SequenceFile, and JSON.
+//! Records from a table.
 
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use seqfile_core::class::DataOutput;
-use seqfile_core::model::{Field, Type, write_json_string};
-use seqfile_core::stream::{Batch, Need, Stage};
+use seqfile_core::model::Type;
+use seqfile_core::stream::{Batch, Need, Source};
 use seqfile_core::{Result, Schema};
 
-use crate::array::{Values, View};
-use crate::columns::{Columns, Sides, partition_value};
-use crate::packed::Packed;
-use crate::table;
+use crate::array::{RowError, RowResult, View};
+use crate::decode::Undecoded;
+use crate::key::Key;
+use crate::packed::{self, Packed};
+use crate::rows::Keys;
+use crate::spares::{Lent, Spares};
+use crate::{Results, Sides, Table, TableBatch};
+
+impl Table {
+    /// The rows as records, with as much of each as `need` says. Rows that were [decoded](Self::decode) and not
+    /// replaced are their records again, byte for byte. Any other is packed in a layout that exists only in memory.
+    pub fn encode(self, need: Need) -> Box<dyn Source> {
+        let schema = self.schema().records().clone();
+        let spares = Spares::default();
+        let encode = move |batch: &mut TableBatch| match batch.take_records() {
+            Some(records) => Ok(records),
+            None => {
+                let mut records = spares.lend();
+                batch.write_records(need, &mut records).map(|()| records)
+            }
+        };
+        Encoded::boxed(schema, self.run(encode))
+    }
+
+    /// Like [`encode`](Self::encode), with each row as a SequenceFile holds it: in Hive's text.
+    pub fn encode_for_storing(self) -> Box<dyn Source> {
+        let schema = self.schema().records().clone();
+        let Some(text) = schema.value().serialization::<Packed>().map(|packed| packed.stored.clone()) else {
+            return self.encode(Need::Records);
+        };
+        let key = schema.key().as_stored();
+        let stored = Arc::new(Schema::clone(&schema).with_key(key).with_value(text.clone().into_class()));
+        let values = self.schema().sides(Sides::Values);
+
+        self.encode_with(stored, move |batch, records| {
+            batch.expect(&schema)?;
+            let fields = text.fields();
+            let delimiter = text.dialect().delimiter(0).map_err(RowError::at(0))?;
+            let arrays = batch.columns(&values, &Vec::from_iter(0..fields.len()))?;
+            let views = View::all(&arrays, &fields);
+            let is_as_it_prints = |view: &View<'_>| {
+                view.is_digits() || view.text().is_some_and(|all| !text.dialect().has_special(all))
+            };
+            let columns: Vec<_> = views.iter().map(|view| (view, is_as_it_prints(view))).collect();
+
+            let key_columns = batch.key_columns()?;
+            let keys = batch.key_writer(&key_columns);
+            let mut key = Vec::new();
+            batch.push_each(records, |row, out| {
+                View::fetch_ahead(&views, row);
+                let start = out.len();
+                key.clear();
+                keys.write(row, &mut key)?;
+                batch.schema().key().store(&key, out)?;
+                let key_length = out.len() - start;
+                as_text(out, |out| {
+                    for (place, &(view, is_as_it_prints)) in columns.iter().enumerate() {
+                        match is_as_it_prints && !view.is_null(row) {
+                            true => view.write_plain(row, out),
+                            false => text.write_column(place, &view.value(row), out)?,
+                        }
+                        out.push(delimiter);
+                    }
+                    out.pop();
+                    Ok(())
+                })?;
+                Ok(key_length)
+            })
+        })
+    }
+
+    /// Records of `schema`, which `write` adds for each batch to one that is empty.
+    pub fn encode_with(
+        self,
+        schema: Arc<Schema>,
+        write: impl Fn(&mut TableBatch, &mut Batch) -> RowResult<()> + Send + Sync + 'static,
+    ) -> Box<dyn Source> {
+        let spares = Spares::default();
+        let of_records = schema.clone();
+        let encode = move |batch: &mut TableBatch| {
+            let mut records = spares.lend();
+            records.begin(&of_records, batch.origin().clone());
+            write(batch, &mut records).map(|()| records)
+        };
+        Encoded::boxed(schema, self.run(encode))
+    }
+}
+
+struct Encoded {
+    schema: Arc<Schema>,
+    batches: Results<Lent>,
+}
+
+impl Encoded {
+    fn boxed(schema: Arc<Schema>, batches: Results<Lent>) -> Box<dyn Source> {
+        Box::new(Self { schema, batches })
+    }
+}
+
+impl Source for Encoded {
+    fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
+        let Some(mut next) = self.batches.next().transpose()? else { return Ok(false) };
+        std::mem::swap(batch, &mut next);
+        if batch.origin().name().is_some() {
+            batch.screen(self.schema.losses());
+        }
+        Ok(true)
+    }
+}
+
+impl TableBatch {
+    /// A copy of the rows as records, with as much of each as `need` says.
+    pub fn to_records(&mut self, need: Need) -> RowResult<Batch> {
+        let mut records = Batch::new();
+        self.write_records(need, &mut records).map(|()| records)
+    }
+
+    fn write_records(&mut self, need: Need, records: &mut Batch) -> RowResult<()> {
+        records.begin(self.schema(), self.origin().clone());
+        if need == Need::Count {
+            return self.push_each(records, |_, _| Ok(0));
+        }
+        let fields = match self.schema().value().data_type() {
+            Type::Row(fields) if need == Need::Records && self.undecoded().is_none() => fields,
+            _ => Default::default(),
+        };
+        let arrays = if fields.is_empty() {
+            Vec::new()
+        } else {
+            self.value_columns(&Vec::from_iter(0..fields.len()), true)?
+        };
+        let views = View::all(&arrays, &fields);
+        let key_columns = self.key_columns()?;
+        let keys = self.key_writer(&key_columns);
+        let undecoded = self.undecoded().filter(|_| need == Need::Records);
+
+        self.push_each(records, |row, out| {
+            let key_length = keys.write(row, out)?;
+            if let Some(undecoded) = &undecoded {
+                out.extend_from_slice(undecoded.get(row).value());
+            }
+            for (view, field) in views.iter().zip(fields.iter()) {
+                packed::write_value(field.data_type(), &view.value(row), out)?;
+            }
+            Ok(key_length)
+        })
+    }
+
+    /// Adds to `records` what `write` appends for each row: a key and then a value. It returns the key's length.
+    #[inline]
+    pub fn push_each(
+        &self,
+        records: &mut Batch,
+        mut write: impl FnMut(usize, &mut Vec<u8>) -> Result<usize>,
+    ) -> RowResult<()> {
+        for row in 0..self.len() {
+            records.push_with(|out| write(row, out)).map_err(RowError::at(row))?;
+            records.set_last_place(self.place(row));
+        }
+        Ok(())
+    }
+
+    /// The columns that the keys are made of, for [`key_writer`](Self::key_writer).
+    pub fn key_columns(&mut self) -> RowResult<Vec<ArrayRef>> {
+        match self.keys.clone() {
+            Keys::Columns(key) => self.value_columns(key.places(), false),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// What gives the key that each row has as a record.
+    pub fn key_writer<'a>(&'a self, key_columns: &'a [ArrayRef]) -> KeyWriter<'a> {
+        KeyWriter(match (&self.keys, self.records()) {
+            (Keys::Columns(key), _) => KeyKind::Columns(key, View::all(key_columns, key.fields())),
+            (Keys::OfRecords, Some(records)) => KeyKind::OfRecords(records),
+            _ => KeyKind::Numbers(self),
+        })
+    }
+
+    /// Fails unless `schema` has a place for all that these rows hold.
+    pub(crate) fn expect(&self, schema: &Schema) -> RowResult<()> {
+        if std::ptr::eq(schema, &**self.schema()) {
+            return Ok(());
+        }
+        schema.check_holds(self.schema()).map_err(|error| self.refusal(error))
+    }
+
+    /// An error about the batch's file, and not about one of its rows.
+    pub fn refusal(&self, error: seqfile_core::Error) -> RowError {
+        RowError { row: 0, error: self.origin().locate_input(error) }
+    }
+}
+
+/// Serializes the keys of a batch's rows.
+pub struct KeyWriter<'a>(KeyKind<'a>);
+
+enum KeyKind<'a> {
+    Numbers(&'a TableBatch),
+    Columns(&'a Key, Vec<View<'a>>),
+    OfRecords(Undecoded<'a>),
+}
+
+impl KeyWriter<'_> {
+    /// Appends the key of the row at `index`, and gives its length.
+    #[inline]
+    pub fn write(&self, index: usize, out: &mut Vec<u8>) -> Result<usize> {
+        let start = out.len();
+        match &self.0 {
+            KeyKind::Numbers(batch) => out.extend(batch.number(index).to_be_bytes()),
+            KeyKind::Columns(key, views) => key.write(views.iter().map(|view| view.value(index)), out)?,
+            KeyKind::OfRecords(records) => out.extend_from_slice(records.get(index).key()),
+        }
+        Ok(out.len() - start)
+    }
+}
+
+seqfile_core::debug_by_name!(KeyWriter<'a>);
 
 /// Appends what `write` appends as a serialized Text.
 #[inline]
@@ -29,200 +246,4 @@ pub(crate) fn as_text(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>) -> Res
         }
     }
     Ok(())
-}
-
-/// The stage that makes a table's rows into the records that a SequenceFile holds.
-#[derive(Debug)]
-pub struct StoreRows {
-    table: Arc<Schema>,
-    columns: Columns,
-    stored: Arc<Schema>,
-}
-
-impl StoreRows {
-    /// For records of `schema`, if they are a table's rows.
-    pub fn new(schema: &Arc<Schema>) -> Option<Self> {
-        schema.value().serialization::<Packed>()?;
-        let key = schema.key().stored_class().unwrap_or_else(|| schema.key().clone());
-        let stored = Schema::clone(schema).with_key(key).with_value(schema.value().stored_class()?);
-        Some(Self {
-            table: schema.clone(),
-            columns: Columns::quietly(schema, Sides::Values),
-            stored: Arc::new(stored),
-        })
-    }
-
-    /// What the records are afterwards.
-    pub fn schema(&self) -> &Arc<Schema> {
-        &self.stored
-    }
-}
-
-impl Stage for StoreRows {
-    fn run(&self, batch: &mut Batch) -> Result<()> {
-        batch.expect_columns(&self.table)?;
-        let text = &self.table.value().serialization::<Packed>().expect("it was checked").stored;
-        let (fields, keys, delimiter) =
-            (text.fields(), batch.schema().key().clone(), text.dialect().delimiter(0)?);
-
-        let stored = self.columns.with_arrays(
-            batch,
-            &Vec::from_iter(0..fields.len()),
-            |arrays, _| Ok(arrays),
-            |batch, arrays| {
-                let views = View::all(&arrays, &fields);
-                let is_as_it_prints = |view: &View<'_>| {
-                    view.is_digits() || view.text().is_some_and(|all| !text.dialect().has_special(all))
-                };
-                let columns: Vec<_> = views.iter().map(|view| (view, is_as_it_prints(view))).collect();
-                batch.forget_table();
-                batch.try_encode_table(|row, record, out| {
-                    View::fetch_ahead(&views, row);
-                    let start = out.len();
-                    keys.store(record.key(), out)?;
-                    let key_length = out.len() - start;
-                    as_text(out, |out| {
-                        for (place, &(view, is_as_it_prints)) in columns.iter().enumerate() {
-                            match is_as_it_prints && !view.is_null(row) {
-                                true => view.write_plain(row, out),
-                                false => text.write_column(place, &view.value(row), out)?,
-                            }
-                            out.push(delimiter);
-                        }
-                        out.pop();
-                        Ok(())
-                    })?;
-                    Ok(key_length)
-                })
-            },
-        );
-        batch.set_schema(&self.stored);
-        stored
-    }
-
-    fn need(&self) -> Need {
-        Need::Columns
-    }
-}
-
-/// Encodes each record as a line of JSON: `{"key":…,"value":…}` and then any partition columns, or one side alone.
-pub fn json_lines(batch: &mut Batch, sides: Sides) -> Result<()> {
-    let schema = batch.schema().clone();
-    let mut ending = Vec::new();
-    if sides == Sides::Both {
-        for (place, (name, _)) in schema.partition().iter().enumerate() {
-            ending.push(b',');
-            write_json_string(
-                &mut ending,
-                format!("{}{name}", if name == "key" || name == "value" { "_" } else { "" }).as_bytes(),
-            );
-            ending.push(b':');
-            partition_value(&schema, place).inspect_err(|_| batch.truncate(0))?.write_json(&mut ending);
-        }
-        ending.push(b'}');
-    }
-    ending.push(b'\n');
-
-    let encode = |batch: &mut Batch, members: Option<Vec<Member<'_>>>| {
-        let mut rows = 0..;
-        batch.try_encode(|record, out| {
-            if sides != Sides::Values {
-                out.extend_from_slice(if sides == Sides::Both { b"{\"key\":" } else { b"" });
-                schema.key().decode(record.key())?.write_json(out);
-            }
-            if sides != Sides::Keys {
-                out.extend_from_slice(if sides == Sides::Both { b",\"value\":" } else { b"" });
-                match (&members, rows.next()) {
-                    (Some(members), Some(row)) => write_object(members, row, out),
-                    _ => schema.value().decode(record.value())?.write_json(out),
-                }
-            }
-            out.extend_from_slice(&ending);
-            Ok(())
-        })
-    };
-    match schema.value().data_type() {
-        Type::Row(fields) if sides != Sides::Keys && table::is_tabular(schema.value()) => {
-            let places = Vec::from_iter(0..fields.len());
-            table::until_error(
-                batch,
-                |batch| table::value_columns(batch, &places, true),
-                |batch, arrays| encode(batch, Some(members_of(&arrays, &fields))),
-            )
-        }
-        _ => encode(batch, None),
-    }
-}
-
-/// Encodes each row as a line of JSON: an object with a member for each of `columns`.
-pub fn json_objects(batch: &mut Batch, columns: &Columns) -> Result<()> {
-    columns.with_arrays(
-        batch,
-        &columns.all(),
-        |arrays, _| Ok(arrays),
-        |batch, arrays| {
-            let (members, mut rows) = (members_of(&arrays, columns.fields()), 0..);
-            batch.try_encode(|_, out| {
-                write_object(&members, rows.next().unwrap_or_default(), out);
-                out.push(b'\n');
-                Ok(())
-            })
-        },
-    )
-}
-
-fn members_of<'a>(arrays: &'a [ArrayRef], fields: &[Field]) -> Vec<Member<'a>> {
-    View::all(arrays, fields).into_iter().zip(fields).enumerate().map(Member::new).collect()
-}
-
-/// One column of a row that is written as an object.
-struct Member<'a> {
-    view: View<'a>,
-    /// All that stands before the value, as in `,"name":`.
-    opening: Vec<u8>,
-    form: Form,
-}
-
-enum Form {
-    Bare,
-    /// Its plain text needs only quotes around it.
-    Quoted,
-    Any,
-}
-
-impl<'a> Member<'a> {
-    fn new((place, (view, field)): (usize, (View<'a>, &Field))) -> Self {
-        let mut opening = vec![if place == 0 { b'{' } else { b',' }];
-        write_json_string(&mut opening, field.name().as_bytes());
-        opening.push(b':');
-        let has_special = |text: &[u8]| {
-            text.iter().fold(false, |found, &byte| found | (byte < 0x20) | (byte == b'"') | (byte == b'\\'))
-        };
-        let form = match view.values {
-            Values::Date(_) => Form::Quoted,
-            _ if view.is_digits() => Form::Bare,
-            _ if view.text().is_some_and(|text| !has_special(text)) => Form::Quoted,
-            _ => Form::Any,
-        };
-        Self { view, opening, form }
-    }
-}
-
-#[inline(always)]
-fn write_object(members: &[Member<'_>], row: usize, out: &mut Vec<u8>) {
-    View::fetch_ahead(members.iter().map(|member| &member.view), row);
-    for Member { view, opening, form } in members {
-        out.extend_from_slice(opening);
-        match form {
-            _ if view.is_null(row) => out.extend_from_slice(b"null"),
-            Form::Bare => view.write_plain(row, out),
-            Form::Quoted => {
-                out.push(b'"');
-                view.write_plain(row, out);
-                out.push(b'"');
-            }
-            Form::Any => view.value(row).write_json(out),
-        }
-    }
-    out.push(b'}');
 }

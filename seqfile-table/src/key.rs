@@ -9,14 +9,13 @@ use seqfile_classes::key::OrderedKey;
 use seqfile_classes::spec::stored::{self, KeyNote};
 use seqfile_core::class::{DataInput, DataOutput, Serialization};
 use seqfile_core::model::{Fields, Type, Value};
-use seqfile_core::stream::{self, Batch, Need, Source, Stage, Staged};
+use seqfile_core::stream::{Batch, Source, Stage, Staged};
 use seqfile_core::wording::worded;
 use seqfile_core::{Class, Error, Result, Schema};
 
-use crate::array;
-use crate::columns::{Columns, Sides, find_column};
-use crate::rows::Rows;
+use crate::array::{self, RowResult};
 use crate::scan::Scan;
+use crate::{Rows, Table, TableBatch, TableSchema, find_column};
 
 /// The columns of a key, and its class.
 #[derive(Debug, Clone)]
@@ -58,13 +57,13 @@ impl Key {
         if let [field] = &self.fields[..] { KeyNote::Column(field.name()) } else { KeyNote::Columns }
     }
 
-    /// Appends the key of a row with these values in its columns, and gives its length.
+    /// Appends the key of a row with these values in its columns.
     #[inline]
     pub(crate) fn write<'a>(
         &self,
         mut values: impl Iterator<Item = Value<'a>>,
         out: &mut Vec<u8>,
-    ) -> Result<usize> {
+    ) -> Result<()> {
         let value = if self.places.len() == 1 {
             // Hadoop's classes order -0.0 before 0.0. As in SQL, the two are one key here, and adding zero makes them so.
             match values.next().unwrap_or(Value::Null) {
@@ -75,8 +74,7 @@ impl Key {
         } else {
             Value::Row(self.fields.clone(), values.collect())
         };
-        let start = out.len();
-        self.class.encode(&value, out).map(|()| out.len() - start)
+        self.class.encode(&value, out)
     }
 }
 
@@ -97,7 +95,7 @@ pub fn find_columns(fields: &Fields, names: &str) -> Result<Vec<usize>> {
 /// Puts rows under some of their columns. An old key that carries anything becomes a column itself.
 #[derive(Debug)]
 pub struct Rekey {
-    columns: Columns,
+    columns: TableSchema,
     /// The places of the columns that the rows have.
     places: Vec<usize>,
     /// Those of them that the job looks at. The others are null.
@@ -137,18 +135,18 @@ impl Rekey {
         if scan.columns.is_some() { Self { columns: self.columns.picked(), ..self } } else { self }
     }
 
-    fn find(schema: &Arc<Schema>, names: &str) -> Result<(Columns, Vec<usize>)> {
+    fn find(schema: &Arc<Schema>, names: &str) -> Result<(TableSchema, Vec<usize>)> {
         if !matches!(schema.value().data_type(), Type::Row(_)) {
             let error = Error::usage(worded("{key} names a column, but the values are no rows"));
             return Err(error.suggest("describe them with {value_as}, or read a table with {from=csv}"));
         }
-        let columns = Columns::quietly(schema, Sides::Both);
+        let columns = TableSchema::new(schema);
         find_columns(columns.fields(), names).map(|places| (columns, places))
     }
 
     fn of_places(
         old: &Schema,
-        columns: Columns,
+        columns: TableSchema,
         places: Vec<usize>,
         key: Vec<usize>,
         keeps_partition: bool,
@@ -165,42 +163,38 @@ impl Rekey {
         }
     }
 
-    /// The records of `source`, which are of the schema that this was made for or of a file of the same table.
-    pub fn apply(self: Arc<Self>, source: Box<dyn Source>) -> Box<dyn Source> {
-        let schema = self.schema_for(source.schema());
-        Box::new(
-            Staged::new(source, stream::stage(Need::Columns, move |batch| self.run(batch)))
-                .with_schema(schema),
-        )
+    /// The rows of `table`, which is of the schema that this was made for or is a file of the same table.
+    pub fn apply(self: Arc<Self>, table: Table) -> Table {
+        let schema = self.schema_for(table.schema().records());
+        table.then(move |batch| self.run(batch)).with_schema(&schema)
     }
-}
 
-impl Stage for Rekey {
-    fn run(&self, batch: &mut Batch) -> Result<()> {
+    /// The step for one batch.
+    pub fn run(&self, batch: &mut TableBatch) -> RowResult<()> {
         let schema = self.schema_for(batch.schema());
-        let with_nulls = |arrays: Vec<_>, count| {
-            let mut decoded = self.wanted.iter().zip(arrays).peekable();
-            let column = |place: &usize| match decoded.next_if(|(wanted, _)| *wanted == place) {
-                Some((_, array)) => Ok(array),
-                None => array::repeat(self.columns.fields()[*place].data_type(), &Value::Null, count),
-            };
-            self.places.iter().map(column).collect()
+        let mut decoded = self.wanted.iter().zip(batch.columns(&self.columns, &self.wanted)?).peekable();
+        let column = |place: &usize| match decoded.next_if(|(wanted, _)| *wanted == place) {
+            Some((_, array)) => Ok(array),
+            None => array::repeat(self.columns.fields()[*place].data_type(), &Value::Null, batch.len()),
         };
-        self.columns.with_arrays(batch, &self.wanted, with_nulls, |batch, arrays| {
-            self.rows.fill_with_arrays(batch, arrays);
-            batch.set_schema(&schema);
-            Ok(())
-        })
-    }
-
-    fn need(&self) -> Need {
-        Need::Columns
+        let arrays = self.places.iter().map(column).collect::<RowResult<_>>()?;
+        batch.replace(&self.rows, arrays);
+        batch.set_schema(schema);
+        Ok(())
     }
 }
 
-/// The rows of `source`, each under the columns that `names` spells.
-pub fn rekey(source: Box<dyn Source>, names: &str) -> Result<Box<dyn Source>> {
-    Ok(Arc::new(Rekey::new(source.schema(), names)?).apply(source))
+/// The rows of `table`, each under the columns that `names` spells.
+pub fn rekey(table: Table, names: &str) -> Result<Table> {
+    Ok(Arc::new(Rekey::new(table.schema().records(), names)?).apply(table))
+}
+
+/// Whether there are several keys, and each is empty, as a Hive table's are.
+pub fn are_blank(batch: &Batch) -> bool {
+    let class = batch.schema().key();
+    let is_hives = class.name().contains(".hive.ql.");
+    let is_blank = |key: &[u8]| class.content(key).is_ok_and(<[u8]>::is_empty) || is_hives && key == [0];
+    batch.len() > 1 && batch.iter().all(|record| is_blank(record.key()))
 }
 
 /// Whether keys of this class can be null.
@@ -225,7 +219,7 @@ pub fn common_class(first: &Class, second: &Class) -> Class {
     }
 }
 
-/// Columns of other names would widen to more columns.
+/// TableSchema of other names would widen to more columns.
 fn shape_is_kept(wider: &Type, narrower: &Type) -> bool {
     OrderedKey::class(wider.clone()).layout() == OrderedKey::class(narrower.clone()).layout()
 }

@@ -1,34 +1,47 @@
 //! Tables: rows as Arrow columns, a batch at a time.
 //!
-//! A table travels in the same [`Batch`](seqfile_core::stream::Batch)es as records do. A batch holds records, columns or
-//! both, and each form is made from the other only when a stage needs it:
+//! A [`Stream`] is records or a [`Table`]. There are two crossings: [`Table::decode`] gives the columns of any records,
+//! and [`Table::encode`] makes records of any table.
 //!
-//! - [`Columns`] gives some columns of any batch. Stored rows are decoded, and a table's source is asked.
-//! - [`Rows`] puts a table's columns into a batch. They become records only for a sort, a join, or a caller that reads
-//!   records.
+//! ```
+//! use seqfile_core::{Reader, storage::Location};
+//! use seqfile_table::Table;
 //!
-//! Apart from those two, this crate serves the other seqfile crates, and its API is not for keeps.
+//! # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../testdata/words.seq");
+//! let table = Table::decode(Reader::builder().source(Location::from(path).open()?)?);
+//! let schema = table.schema().clone();
+//! for columns in table.run(move |batch| batch.all_columns(&schema)) {
+//!     assert_eq!(columns?.len(), 2);
+//! }
+//! # Ok::<(), seqfile_core::Error>(())
+//! ```
+//!
+//! A format makes a table with [`Rows`], and takes one as a [`TableSink`].
 
-#[doc(hidden)]
 pub mod array;
-mod columns;
-#[doc(hidden)]
+mod batch;
 pub mod decode;
-#[doc(hidden)]
 pub mod encode;
-#[doc(hidden)]
+pub mod json;
 pub mod key;
 mod packed;
 mod rows;
-#[doc(hidden)]
+mod run;
 pub mod scan;
-#[doc(hidden)]
-pub mod table;
+mod schema;
+pub mod sink;
+mod spares;
+mod stream;
+mod table;
 
-pub use columns::{Columns, Sides};
-#[doc(hidden)]
-pub use columns::{find_column, free_name};
+pub use batch::{ColumnSource, TableBatch};
+pub use packed::is_table_row;
 pub use rows::Rows;
+pub use run::Results;
+pub use schema::{Sides, TableSchema, find_column, free_name, is_tabular};
+pub use sink::TableSink;
+pub use stream::Stream;
+pub use table::Table;
 
 /// What is worked out of a column's values in each group of rows. Nulls are passed over.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -9,13 +9,18 @@ use seqfile_core::{Class, Error, Result};
 
 use crate::encode;
 
-/// The class of such rows. It has the name of the class that stores them.
+/// The class of such rows.
 pub(crate) fn class(fields: &Fields) -> Class {
     let layout = format!("packed {}", Type::Row(fields.clone()));
     Class::new(
-        "org.apache.hadoop.io.Text",
+        "a table's row",
         Packed { fields: fields.clone(), stored: HiveText::ours(fields.clone()), layout },
     )
+}
+
+/// Whether values of `class` are the rows of a table, which no file holds in that layout.
+pub fn is_table_row(class: &Class) -> bool {
+    class.serialization::<Packed>().is_some()
 }
 
 pub(crate) struct Packed {
@@ -55,7 +60,7 @@ impl Serialization for Packed {
     }
 }
 
-pub(crate) fn write_fields(fields: &Fields, values: &[Value<'_>], out: &mut Vec<u8>) -> Result<()> {
+fn write_fields(fields: &Fields, values: &[Value<'_>], out: &mut Vec<u8>) -> Result<()> {
     if fields.len() != values.len() {
         return Err(Error::value(format!(
             "the row has {} values for {} columns",

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use seqfile_core::stream::Source;
 use seqfile_core::{Error, Result};
 use seqfile_join::diff::{Diff, Form, Input, Report};
+use seqfile_table::Stream;
 
 use crate::options::Declared;
 use crate::read::is_address;
@@ -19,7 +19,7 @@ pub enum Operand {
         /// What the report calls them. It must hold no password.
         name: String,
         /// Starts reading them. If the two differ, it is called a second time.
-        open: Box<dyn Fn() -> Result<Box<dyn Source>>>,
+        open: Box<dyn Fn() -> Result<Stream>>,
     },
 }
 

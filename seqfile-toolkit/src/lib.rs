@@ -17,7 +17,6 @@
 mod compare;
 pub mod database;
 mod format;
-mod limit;
 mod monitor;
 #[doc(hidden)]
 #[allow(missing_docs)]
@@ -29,7 +28,6 @@ mod write;
 
 pub use compare::{Comparison, Operand};
 pub use format::Format;
-pub use limit::limit;
 pub use monitor::Monitor;
 pub use query::{Filters, Query};
 pub use read::{
@@ -49,5 +47,4 @@ pub use seqfile_filters::Filter;
 pub use seqfile_filters::sql::check_functions;
 pub use seqfile_formats as formats;
 pub use seqfile_join as join;
-#[doc(hidden)]
-pub use seqfile_table as table;
+pub use seqfile_table::{self as table, Stream, Table};

@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use seqfile_connectors::remote::is_url;
 use seqfile_core::storage::{Access, Entry, EntryKind, Location};
-use seqfile_core::stream::{Batch, Need, Source, Stage, Staged};
-use seqfile_core::{Error, ErrorKind, Result};
+use seqfile_core::stream::{Need, Staged};
+use seqfile_core::{Error, ErrorKind, Result, stream};
+use seqfile_table::Stream;
 
 /// Watches one job, from any thread. Its clones share their figures.
 ///
@@ -84,8 +85,22 @@ impl Monitor {
     }
 
     /// `source`, with its records counted as read. Sources that [`ReadOptions`](crate::ReadOptions) open are already.
-    pub fn watch(&self, source: impl Source + 'static) -> Box<dyn Source> {
-        Box::new(Staged::ahead(source, Counter(self.shared.clone())))
+    pub fn watch(&self, source: impl Into<Stream>) -> Stream {
+        let shared = self.shared.clone();
+        let count = move |count: usize| _ = shared.records_read.fetch_add(count as u64, Relaxed);
+        match source.into() {
+            Stream::Records(records) => {
+                let stage = stream::stage(Need::Count, move |batch| {
+                    count(batch.len());
+                    Ok(())
+                });
+                Staged::ahead(records, stage).into()
+            }
+            Stream::Table(table) => Stream::Table(table.first(move |batch| {
+                count(batch.len());
+                Ok(())
+            })),
+        }
     }
 
     /// Counts a file that the job reads in some other way, such as a database, among its inputs.
@@ -203,19 +218,6 @@ impl Sources {
             }
             None => Ok(()),
         }
-    }
-}
-
-struct Counter(Arc<Shared>);
-
-impl Stage for Counter {
-    fn run(&self, batch: &mut Batch) -> Result<()> {
-        self.0.records_read.fetch_add(batch.len() as u64, Relaxed);
-        Ok(())
-    }
-
-    fn need(&self) -> Need {
-        Need::Count
     }
 }
 

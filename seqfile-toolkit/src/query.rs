@@ -3,17 +3,18 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use seqfile_core::stream::{self, Batch, Need, Source, Staged};
+use seqfile_core::stream::Source;
 use seqfile_core::{Error, Result};
 use seqfile_filters::sql::{Condition, Grouping, Selection};
 use seqfile_filters::{Filter, sample};
 use seqfile_formats::columns_as_pairs;
 use seqfile_join::{Sorter, profile, profile_for_screen};
+use seqfile_table::Stream;
 use seqfile_table::scan::Scan;
 
 use crate::format::Holds;
 use crate::options::{Declared, options, refuse_any};
-use crate::{Files, Format, ReadOptions, limit};
+use crate::{Files, Format, ReadOptions};
 
 const GROUP_MEMORY: usize = 64 << 20;
 
@@ -118,11 +119,7 @@ impl Query {
     }
 
     /// The wanted rows and columns of the files that `paths` stand for.
-    pub fn read(
-        &self,
-        options: &ReadOptions,
-        paths: impl IntoIterator<Item: AsRef<Path>>,
-    ) -> Result<Box<dyn Source>> {
+    pub fn read(&self, options: &ReadOptions, paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Stream> {
         self.list(options, paths)?.read()
     }
 
@@ -130,7 +127,7 @@ impl Query {
     pub fn count(&self, options: &ReadOptions, paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<u64> {
         let files = Self { only_counts: true, ..self.clone() }.list(options, paths)?;
         files.warn_of_batches();
-        stream::count(files.read()?, Need::Count)
+        files.read()?.count()
     }
 
     /// `GROUP BY`, for an output of `format`: a row for each distinct value of the columns `by`, in their order, with its
@@ -141,7 +138,7 @@ impl Query {
         paths: impl IntoIterator<Item: AsRef<Path>>,
         (by, aggregates): (Option<&str>, Option<&str>),
         format: Format,
-    ) -> Result<Box<dyn Source>> {
+    ) -> Result<Stream> {
         refuse_any(&[
             (self.select.is_some(), "groups have columns of their own, so {select} does not apply"),
             (by.is_none() && aggregates.is_none(), "groups need columns or aggregates"),
@@ -152,9 +149,9 @@ impl Query {
         if !inputs.has_schema() && !aggregates.is_empty() {
             return Err(Error::value("there is no file to tell the columns that the aggregates name"));
         }
-        let rows = inputs.finish()?;
+        let rows = inputs.finish()?.into_table();
         let groups = Sorter::new().memory(GROUP_MEMORY).group(rows, &aggregates, !format.holds_json())?;
-        Ok(self.limit.into_iter().fold(groups, limit))
+        Ok(self.limit.into_iter().fold(groups.into(), Stream::limit))
     }
 
     /// A row for each wanted column, which says what its values are like, for an output of `format`.
@@ -163,42 +160,41 @@ impl Query {
         options: &ReadOptions,
         paths: impl IntoIterator<Item: AsRef<Path>>,
         format: Format,
-    ) -> Result<Box<dyn Source>> {
+    ) -> Result<Stream> {
         // Losses are what a profile reports, so they do not stop one that is stored either.
-        let rows = Self { keeps_json: true, ..self.clone() }.read(&options.clone().look(true), paths)?;
-        if format == Format::Table { profile_for_screen(rows) } else { profile(rows) }
+        let rows =
+            Self { keeps_json: true, ..self.clone() }.read(&options.clone().look(true), paths)?.into_table();
+        Ok(if format == Format::Table { profile_for_screen(rows)? } else { profile(rows)? }.into())
     }
 
     /// The wanted rows and columns of any source, for an output of `format` if that is known.
-    pub fn apply(&self, mut source: Box<dyn Source>, format: Option<Format>) -> Result<Box<dyn Source>> {
+    pub fn apply(&self, mut source: Stream, format: Option<Format>) -> Result<Stream> {
         let Request { condition, filter, .. } = self.parse()?;
         if !filter.is_empty() {
-            source = filter.apply(source);
+            source = filter.apply_to_stream(source);
         }
         if let Some(condition) = condition {
-            let keep = condition.bind(source.schema())?;
-            source = Box::new(Staged::new(
-                source,
-                stream::stage(Need::Columns, move |batch: &mut Batch| keep.run(batch)),
-            ));
+            source = condition.apply(source.into_table())?.into();
         }
         self.finish(source, format)
     }
 
     /// What follows the choice of rows, and any sort: the sample, the columns and the limit.
     #[doc(hidden)]
-    pub fn finish(&self, mut source: Box<dyn Source>, format: Option<Format>) -> Result<Box<dyn Source>> {
+    pub fn finish(&self, mut source: Stream, format: Option<Format>) -> Result<Stream> {
         if let Some(selection) = self.parse()?.selection {
-            source = selection.apply(source, !self.keeps_json && !format.is_some_and(Format::holds_json))?;
+            source = selection
+                .apply(source.into_table(), !self.keeps_json && !format.is_some_and(Format::holds_json))?
+                .into();
         }
         if let Some(size) = self.sample {
-            source = sample(source, size, self.seed.unwrap_or(0));
+            source = sample(source.into_table(), size, self.seed.unwrap_or(0)).into();
         }
         if self.select.is_some() && format.is_some_and(|format| format.descriptor().holds == Holds::Contents)
         {
-            source = columns_as_pairs(source)?;
+            source = columns_as_pairs(source.into_table())?.into();
         }
-        Ok(self.limit.into_iter().fold(source, limit))
+        Ok(self.limit.into_iter().fold(source, Stream::limit))
     }
 
     /// One query that gives what `next` keeps of this one's result, if there is one. `next` has no filters.

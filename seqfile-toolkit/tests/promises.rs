@@ -12,7 +12,7 @@ use seqfile_toolkit::join::Sorter;
 use seqfile_toolkit::model::{Fields, Type, Value};
 use seqfile_toolkit::seq::Layout;
 use seqfile_toolkit::stream::{Records, Source};
-use seqfile_toolkit::{Class, ErrorKind, Filters, Query, ReadOptions, Result, Schema, WriteOptions};
+use seqfile_toolkit::{Class, ErrorKind, Filters, Query, ReadOptions, Result, Schema, Stream, WriteOptions};
 
 use tables::Row;
 
@@ -107,16 +107,16 @@ fn a_sort_by_a_column_of_any_type_is_in_the_order_of_its_values() {
 }
 
 /// Writes `source` in the format of `path`, and opens that again as a table of `fields`.
-fn through(path: &Path, source: Box<dyn Source>, fields: &Fields) -> Result<Box<dyn Source>> {
+fn through(path: &Path, source: Stream, fields: &Fields) -> Result<Stream> {
     let (write, read) = (WriteOptions::new().force(true), ReadOptions::new());
     let typed = read.clone().value_as(spec_of("hive", fields));
     let (write, read) = match path.extension().and_then(|ending| ending.to_str()) {
         Some("csv") => (write.null(b"NULL".to_vec()), typed.null(b"NULL".to_vec()).keep_empty_rows(true)),
-        Some("jsonl") => (write.sides(seqfile_toolkit::formats::print::Sides::Values), typed),
+        Some("jsonl") => (write.sides(seqfile_toolkit::table::Sides::Values), typed),
         _ => (write, read),
     };
     write.write(source, path)?;
-    Ok(Box::new(read.open([path]).expect("what was written can be read")))
+    Ok(read.open([path]).expect("what was written can be read").into())
 }
 
 #[test]
@@ -136,10 +136,9 @@ fn every_type_survives_every_pair_of_table_formats_or_is_refused() {
                     tables::fields(["a", "b"][..width].iter().map(|name| (*name, data_type.clone())));
                 let mut rows = tables::rows(&mut random, &fields, 30);
                 rows.retain(|row| !must_survive || is_storable(&fields, row));
-                match paths
-                    .iter()
-                    .try_fold(tables::source(&fields, &rows), |source, path| through(path, source, &fields))
-                {
+                match paths.iter().try_fold(tables::source(&fields, &rows).into(), |source, path| {
+                    through(path, source, &fields)
+                }) {
                     Ok(copy) => tables::assert_same(&tables::read(copy).expect(&case), &rows, &case),
                     Err(error) => assert!(
                         error.kind() == ErrorKind::Value && !rows.iter().all(|row| is_storable(&fields, row)),

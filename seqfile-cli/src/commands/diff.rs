@@ -161,7 +161,7 @@ impl Args {
         let table = table.ok_or_else(|| Error::usage("name the table of the SQL database with --table"))?;
         let import = Import::table(table);
         let name = format!("{database}, table {table}");
-        Ok(Operand::Rows { name, open: Box::new(move || import.open(&database)) })
+        Ok(Operand::Rows { name, open: Box::new(move || import.open(&database).map(Into::into)) })
     }
 }
 

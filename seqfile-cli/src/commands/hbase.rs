@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::Args;
 use seqfile_toolkit::connectors::hbase::{self, Export, Gateway, Scan};
-use seqfile_toolkit::{Query, Result};
+use seqfile_toolkit::{Query, Result, Stream};
 
 use crate::flags::values::{Bytes, seconds};
 use crate::flags::{Flags, ImportFlags, ReadFlags};
@@ -144,10 +144,10 @@ impl ImportArgs {
             };
         }
 
-        let mut source = scan.open(&self.gateway.gateway()?);
-        if let Some(layout) = &self.cells {
-            source = source.and_then(|results| hbase::to_rows(results, layout));
-        }
+        let source = scan.open(&self.gateway.gateway()?).and_then(|results| match &self.cells {
+            Some(layout) => hbase::to_rows(results, layout).map(Stream::from),
+            None => Ok(results.into()),
+        });
         self.output.deliver(job, source)
     }
 }
@@ -217,7 +217,7 @@ impl ExportArgs {
         }
 
         terminal::start_progress(&job.monitor);
-        let count = export.run(&gateway, inputs)?;
+        let count = export.run(&gateway, inputs.into_records())?;
         if self.report {
             terminal::report(&job.monitor, count);
         }

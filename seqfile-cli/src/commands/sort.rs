@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use seqfile_toolkit::Result;
+use seqfile_toolkit::{Result, Stream};
 
 use crate::Job;
 use crate::flags::values::size;
@@ -37,6 +37,6 @@ pub struct Args {
 impl Args {
     pub fn run(self, job: &Job) -> Result<()> {
         let sorter = self.order.sorter().memory(self.memory);
-        self.flags.reorder(job, &self.paths, |inputs| sorter.sort(inputs))
+        self.flags.reorder(job, &self.paths, |inputs| sorter.sort(Stream::from(inputs).into_records()))
     }
 }

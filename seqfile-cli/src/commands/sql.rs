@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use seqfile_toolkit::connectors::sql::{Database, Export, Import};
-use seqfile_toolkit::stream::{self, Source};
+use seqfile_toolkit::stream::Source;
 use seqfile_toolkit::{Error, Format, Query, Result, WriteOptions};
 
 use crate::flags::{Flags, ImportFlags, LoginFlags, ReadFlags};
@@ -183,9 +183,7 @@ impl ExportArgs {
             Some(path) => {
                 let options = WriteOptions::new().remote(job.remote.clone()).monitor(job.monitor.clone());
                 let destination = options.force(self.force).destination_at(path)?;
-                let mut script = export.script(&database, inputs.schema(), destination)?;
-                let count = stream::copy(inputs, &mut *script)?;
-                script.finish().map(|()| count)?
+                export.script(&database, inputs, destination)?
             }
             None => export.csv_cells(is_csv).run(&database, inputs)?,
         };

@@ -17,7 +17,7 @@ use seqfile_toolkit::model::Type;
 use seqfile_toolkit::options::{Declaration, Declared};
 use seqfile_toolkit::stream::Source;
 use seqfile_toolkit::{
-    Error, Format, Inputs, OldBadRows, Query, ReadOptions, RemoteOptions, Result, WriteOptions,
+    Error, Format, Inputs, OldBadRows, Query, ReadOptions, RemoteOptions, Result, Stream, WriteOptions,
 };
 
 pub use declared::{Flags, Offer};
@@ -99,7 +99,7 @@ impl ReadWriteFlags {
     }
 
     /// Prints or writes the records of `source`.
-    pub fn deliver(&self, job: &Job, settings: &Settings, source: Box<dyn Source>) -> Result<u64> {
+    pub fn deliver(&self, job: &Job, settings: &Settings, source: Stream) -> Result<u64> {
         let source = settings.read.hold_to_specs(source, Some(settings.format));
         self.write.run(job, |output| settings.write.write(source, output))
     }
@@ -113,7 +113,7 @@ impl ReadWriteFlags {
         mirrors: bool,
     ) -> Result<()> {
         let write = |output: &_| match mirrors {
-            true => write.mirror(&query.list(&read, paths)?, output, |inputs| Ok(Box::new(inputs))),
+            true => write.mirror(&query.list(&read, paths)?, output),
             false => write.convert(&read, &query, paths, output),
         };
         self.write.run(job, write).map(drop)
@@ -131,7 +131,7 @@ impl ReadWriteFlags {
         if settings.format.has_columns() {
             files.check_mixed_partitions()?;
         }
-        let ordered = settings.query.finish(order(keyed(files.open()?))?, Some(settings.format))?;
+        let ordered = settings.query.finish(order(keyed(files.open()?))?.into(), Some(settings.format))?;
         self.deliver(job, &settings, ordered).map(drop)
     }
 }
@@ -190,7 +190,7 @@ pub struct ImportFlags {
 
 impl ImportFlags {
     /// Prints or writes the records that the query keeps of `source`.
-    pub fn deliver(&self, job: &Job, source: Result<Box<dyn Source>>) -> Result<()> {
+    pub fn deliver(&self, job: &Job, source: Result<impl Into<Stream>>) -> Result<()> {
         let source = source.inspect_err(|_| self.write.fail_the_reader(job))?;
         let mut write = self.write.options(job)?;
         if let Some((_, separator)) =

@@ -71,6 +71,15 @@ fn each_file_loses_its_header_and_footer() {
 }
 
 #[test]
+fn text_partitions_lose_their_header_after_the_table_has_changed_its_format() {
+    let shell = Shell::new();
+    let ddl = "create table t (s string) partitioned by (d int) stored as orc tblproperties ('skip.header.line.count'='1')";
+    shell.write("t.sql", ddl);
+    shell.write("t/d=1/a", "title\nx\n");
+    assert_eq!(shell.run("seqtool cat t --ddl t.sql --format csv 2>/dev/null"), "s,d\nx,1\n");
+}
+
+#[test]
 fn an_rcfile_is_counted_without_a_definition_but_not_printed() {
     let shell = Shell::new();
     assert_eq!(

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
-use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-use seqfile_core::stream::{self, Batch, Sink, Source, Stage};
-use seqfile_core::{Error, Result, Schema};
+use seqfile_core::stream::{Batch, Sink, Source, Stage, Staged};
+use seqfile_core::{Error, Result};
 use seqfile_formats::hbase::CellType;
+use seqfile_table::TableBatch;
+use seqfile_table::array::{RowResult, each_row};
 
 use super::client::Client;
 use super::export::Target;
@@ -20,21 +21,23 @@ use super::wire::Item;
 /// Two of these stay below the 2 MiB that a framed gateway takes by default.
 const REQUEST_SIZE: usize = 900 << 10;
 
-pub fn run(target: &mut Target, mapping: Mapping, source: impl Source) -> Result<u64> {
+pub fn run(target: &mut Target, mapping: Mapping, source: impl Source + 'static) -> Result<u64> {
     let gateway = target.client.gateway();
-    let clients: Vec<_> = (0..gateway.connections).map(|_| Client::new(gateway)).collect();
-    let encoder = Encoder {
-        schema: source.schema().clone(),
-        mapping,
-        lanes: clients.len(),
-        hasher: RandomState::new(),
-    };
-    stream::copy(source, &mut Sender { target, clients, encoder: Arc::new(encoder) })
+    let mut clients: Vec<_> = (0..gateway.connections).map(|_| Client::new(gateway)).collect();
+    let schema = source.schema().clone();
+    let encoder = Encoder { mapping, lanes: clients.len(), hasher: RandomState::new() };
+    let records = Staged::new(source, move |batch: &mut Batch| batch.expect_schema(&schema));
+    let mut count = 0;
+    for mutations in seqfile_table::Table::decode(records).run(move |batch| encoder.encode(batch)) {
+        count += send(mutations?, target, &mut clients)?;
+    }
+    Ok(count)
 }
 
 /// What one batch asks of the table.
 #[derive(Default)]
 struct Mutations {
+    records: u64,
     families: Families,
     lanes: Vec<Lane>,
 }
@@ -49,19 +52,18 @@ struct Lane {
 }
 
 struct Encoder {
-    schema: Arc<Schema>,
     mapping: Mapping,
     lanes: usize,
     hasher: RandomState,
 }
 
-impl Stage for Encoder {
-    fn run(&self, batch: &mut Batch) -> Result<()> {
-        batch.expect_schema(&self.schema)?;
-        let mut mutations = Mutations { families: Families::new(), lanes: vec![Lane::default(); self.lanes] };
-
-        let outcome = batch.try_for_each(|record| {
-            self.mapping.with_row(record, |row| {
+impl Encoder {
+    fn encode(&self, batch: &mut TableBatch) -> RowResult<Mutations> {
+        let records = batch.undecoded().expect("no step has replaced them");
+        let lanes = vec![Lane::default(); self.lanes];
+        let mut mutations = Mutations { records: batch.len() as u64, families: Families::new(), lanes };
+        each_row(batch.len(), |index| {
+            self.mapping.with_row(records.get(index), |row| {
                 for change in &row.changes {
                     if !mutations.families.contains(change.family) {
                         mutations.families.insert(change.family.to_vec());
@@ -69,9 +71,8 @@ impl Stage for Encoder {
                 }
                 mutations.lanes[self.hasher.hash_one(&row.key) as usize % self.lanes].add(row)
             })
-        });
-        batch.attach(mutations);
-        outcome
+        })?;
+        Ok(mutations)
     }
 }
 
@@ -183,35 +184,17 @@ fn groups(items: impl IntoIterator<Item = Item>) -> impl Iterator<Item = Item> {
     })
 }
 
-struct Sender<'a> {
-    target: &'a mut Target,
-    clients: Vec<Client>,
-    encoder: Arc<Encoder>,
-}
+/// Gives the number of records that were sent.
+fn send(mutations: Mutations, target: &mut Target, clients: &mut [Client]) -> Result<u64> {
+    mutations.families.iter().try_for_each(|family| target.need_family(family))?;
 
-impl Sink for Sender<'_> {
-    fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
-        let Mutations { families, lanes } = batch.detach().unwrap_or_default();
-        families.iter().try_for_each(|family| self.target.need_family(family))?;
-
-        let table = &self.target.table;
-        thread::scope(|scope| {
-            let sending = lanes
-                .into_iter()
-                .zip(&mut self.clients)
-                .map(|(lane, client)| scope.spawn(|| lane.send(client, table)));
-            let sending: Vec<_> = sending.collect();
-            sending
-                .into_iter()
-                .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        })
-    }
-
-    fn encoder(&self) -> Option<Arc<dyn Stage>> {
-        Some(self.encoder.clone())
-    }
-
-    fn finish(self: Box<Self>) -> Result<()> {
-        Ok(())
-    }
+    let table = &target.table;
+    thread::scope(|scope| {
+        let lanes = mutations.lanes.into_iter().zip(clients);
+        let sending: Vec<_> = lanes.map(|(lane, client)| scope.spawn(|| lane.send(client, table))).collect();
+        sending
+            .into_iter()
+            .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })?;
+    Ok(mutations.records)
 }

@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use seqfile_core::class::DataInput;
 use seqfile_core::model::Value;
-use seqfile_core::stream::{Batch, Source, Stage, Staged};
-use seqfile_core::{Error, ErrorKind, Result, Schema};
+use seqfile_core::stream::{Batch, Source, Staged};
+use seqfile_core::{Error, ErrorKind, Record, Result, Schema};
 use seqfile_formats::hbase::{self, Cell, CellType};
-use seqfile_formats::rows::Rows;
+use seqfile_table::{Rows, Table};
 
 use super::from_bytes::printable;
 use super::layout::{self, Column, Place};
@@ -20,14 +20,18 @@ use super::layout::{self, Column, Place};
 /// all cells. A type is one of Hive's, in the bytes of `Bytes.toBytes`; `text(TYPE)` for the same as text; or by
 /// default `printable`, which is what `Bytes.toStringBinary` gives. A column holds the newest version of its cell
 /// that is not deleted, or else null.
-pub fn to_rows(source: impl Source + 'static, layout: &str) -> Result<Box<dyn Source>> {
+pub fn to_rows(source: impl Source + 'static, layout: &str) -> Result<Table> {
     let columns = layout::parse(layout)?;
-    let rows = Rows::new(columns.iter().map(|column| column.field.clone()).collect(), None)?;
+    let rows = Rows::new(columns.iter().map(|column| column.field.clone()).collect())?;
     check_is_export(source.schema())?;
 
-    let (schema, are_missed) = (rows.schema().clone(), columns.iter().map(|_| true.into()).collect());
-    let stage = Typed { columns, rows, are_missed, has_rows: false.into() };
-    Ok(Box::new(Staged::new(source, stage).with_schema(schema)))
+    let are_missed = columns.iter().map(|_| true.into()).collect();
+    let typed = Typed { columns, are_missed, has_rows: false.into() };
+    let checked = Staged::new(source, |batch: &mut Batch| match batch.is_empty() {
+        true => Ok(()),
+        false => check_is_export(batch.schema()).inspect_err(|_| batch.truncate(0)),
+    });
+    Ok(rows.table_of_records(checked, move |record| typed.read(record)))
 }
 
 fn check_is_export(schema: &Schema) -> Result<()> {
@@ -42,32 +46,22 @@ fn check_is_export(schema: &Schema) -> Result<()> {
 
 struct Typed {
     columns: Vec<Column>,
-    rows: Rows,
     /// For each column, whether no row has had a cell for it.
     are_missed: Vec<AtomicBool>,
     has_rows: AtomicBool,
 }
 
-impl Stage for Typed {
-    fn run(&self, batch: &mut Batch) -> Result<()> {
-        if batch.is_empty() {
-            return Ok(());
-        }
-        check_is_export(batch.schema()).inspect_err(|_| batch.truncate(0))?;
-
-        self.rows.fill_from_records(batch, |record| {
-            let key = DataInput::read_all(record.key(), |input| input.bytes())?;
-            let cells = visible(hbase::decode_result(record.value())?);
-            self.row(key, &cells)
-                .map(|row| row.into_iter().map(Value::into_owned).collect())
-                .map_err(|error| error.context(format_args!("row '{:.100}'", printable(key))))
-        })?;
-        self.has_rows.store(true, Relaxed);
-        Ok(())
-    }
-}
-
 impl Typed {
+    fn read(&self, record: Record<'_>) -> Result<Vec<Value<'static>>> {
+        let key = DataInput::read_all(record.key(), |input| input.bytes())?;
+        let cells = visible(hbase::decode_result(record.value())?);
+        let row = self
+            .row(key, &cells)
+            .map_err(|error| error.context(format_args!("row '{:.100}'", printable(key))))?;
+        self.has_rows.store(true, Relaxed);
+        Ok(row.into_iter().map(Value::into_owned).collect())
+    }
+
     fn row<'a>(&self, key: &'a [u8], cells: &'a [Cell]) -> Result<Vec<Value<'a>>> {
         let read = |(column, is_missed): (&Column, &AtomicBool)| {
             let value = value(column, key, cells)

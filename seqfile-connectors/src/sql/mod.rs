@@ -8,9 +8,7 @@
 //! let orders = Import::table("orders").split_by("id", 4).open(&shop)?;
 //!
 //! let copy = Database::parse("sqlite:copy.db")?;
-//! let mut table = Export::table("orders").create(true).open(&copy, orders.schema())?;
-//! stream::copy(orders, &mut *table)?;
-//! table.finish()?;
+//! Export::table("orders").create(true).run(&copy, orders)?;
 //! # Ok::<(), seqfile_core::Error>(())
 //! ```
 //!
@@ -24,9 +22,7 @@
 //! # let (path, script) = (concat!(env!("CARGO_MANIFEST_DIR"), "/../testdata/words.seq"), folder.path().join("a.sql"));
 //! let words = Reader::builder().source(Location::from(path).open()?)?;
 //! let export = Export::table("words").column_names(["word", "count"]).create(true);
-//! let mut sink = export.script(&Database::parse("postgres://db/shop")?, words.schema(), &script)?;
-//! stream::copy(words, &mut *sink)?;
-//! sink.finish()?;
+//! export.script(&Database::parse("postgres://db/shop")?, words, &script)?;
 //! assert!(std::fs::read_to_string(&script)?.contains(r#"CREATE TABLE "words""#));
 //! # Ok::<(), seqfile_core::Error>(())
 //! ```

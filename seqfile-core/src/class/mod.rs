@@ -358,6 +358,11 @@ impl Class {
         self.serialization.as_ref()?.stored_class()
     }
 
+    /// The class that holds these values in a SequenceFile.
+    pub fn as_stored(&self) -> Class {
+        self.stored_class().unwrap_or_else(|| self.clone())
+    }
+
     /// Appends one value as a SequenceFile holds it.
     pub fn store(&self, bytes: &[u8], out: &mut Vec<u8>) -> Result<()> {
         match &self.serialization {

@@ -77,6 +77,7 @@ fn write_slots<T>(
 #[derive(Clone)]
 pub struct TupleClass {
     slots: Arc<[Class]>,
+    stored_names: Arc<[String]>,
     fields: Fields,
 }
 
@@ -85,7 +86,8 @@ impl TupleClass {
     pub fn of(slots: Vec<Class>) -> Class {
         let fields =
             (1..).zip(&slots).map(|(n, class)| Field::new(format!("_{n}"), class.data_type())).collect();
-        Class::new(StoredTuple::NAMES[0], Self { slots: slots.into(), fields })
+        let stored_names = slots.iter().map(|class| class.as_stored().name().to_owned()).collect();
+        Class::new(StoredTuple::NAMES[0], Self { slots: slots.into(), stored_names, fields })
     }
 
     /// Appends the next slot of a tuple: its serialized value, or `None` if it is absent.
@@ -155,8 +157,7 @@ impl Serialization for TupleClass {
             out.push(mask_of((count - first).min(8))? as u8);
         }
 
-        // A layout that exists only in memory has the name of the class that stores it.
-        self.slots.iter().for_each(|class| out.put_text(class.name().as_bytes()));
+        self.stored_names.iter().for_each(|name| out.put_text(name.as_bytes()));
         let mut input = input;
         self.slots
             .iter()

@@ -159,7 +159,7 @@ impl Header {
         Self {
             version: VERSION,
             key_class: schema.key().name().into(),
-            value_class: schema.value().name().into(),
+            value_class: schema.value().as_stored().name().into(),
             layout: compression.layout(),
             codec_class: compression.codec().map(|codec| codec.class_name().into()),
             metadata: schema.metadata().clone(),

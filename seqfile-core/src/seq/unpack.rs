@@ -16,14 +16,14 @@ const MAX_BATCH_RECORDS: usize = 1 << 18;
 
 /// For a batch that is filled with one stored block, marker included.
 pub(super) fn defer_block(batch: &mut Batch, codec: &Codec, limit: usize) {
-    for step in [Need::Count, Need::Keys, Need::Columns] {
+    for step in [Need::Count, Need::Keys, Need::Records] {
         batch.defer_unpacking(step, Arc::new(BlockStep { codec: codec.clone(), limit, step }));
     }
 }
 
 /// For a batch of records whose values are still compressed.
 pub(super) fn defer_values(batch: &mut Batch, codec: Codec, limit: usize) {
-    batch.defer_unpacking(Need::Columns, Arc::new(RecordValues { codec, limit }));
+    batch.defer_unpacking(Need::Records, Arc::new(RecordValues { codec, limit }));
 }
 
 /// One of the three steps in which a block is decompressed, each only if something needs it.
@@ -47,7 +47,7 @@ impl BlockStep {
         if block.count > MAX_BATCH_RECORDS {
             let crowded = unpacker.crowded(&block)?;
             batch.filled = 0;
-            batch.forget_table();
+            batch.unpackers.clear();
             return crowded.run(batch);
         }
         batch.filled = match self.step {

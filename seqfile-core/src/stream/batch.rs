@@ -1,13 +1,13 @@
 //! Records in bulk, in buffers that are reused.
 
-use std::any::Any;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use super::origin::Place;
-use super::{Need, Origin, Record, Schema, Stage};
+use super::origin::Start;
+use super::{Need, Origin, Place, Record, Schema, Stage};
 use crate::class::Class;
+use crate::loss::BadRow;
 use crate::storage::Input;
 use crate::{Error, Result, limits};
 
@@ -34,19 +34,28 @@ pub struct Batch {
     pub(crate) spans: Vec<Span>,
     /// The offset in a SequenceFile at which the next batch starts.
     pub(crate) end_offset: Option<u64>,
-    /// Decompression, or the encoding of a table, that runs only once something needs that much of the records.
-    unpackers: VecDeque<(Need, Arc<dyn Stage>)>,
+    /// Decompression that runs only once something needs that much of the records.
+    pub(crate) unpackers: VecDeque<(Need, Arc<dyn Stage>)>,
     pub(super) stages: VecDeque<Arc<dyn Stage>>,
     /// Records that were put off to a batch of their own, to bound memory.
     pub(super) rest: Option<Box<Batch>>,
     /// The error that follows the records.
     pub(super) failure: Option<Error>,
+    /// The records that were left out, which are reported when the batch is handed on.
+    pub(super) bad_rows: Vec<BadRow>,
+    pub(super) is_screened: bool,
     encoded: Vec<u8>,
-    attachment: Option<Box<dyn Any + Send>>,
-    /// The values as columns, which the table layer keeps here.
-    table: Option<Arc<dyn Any + Send + Sync>>,
-    /// The memory that the table holds.
-    table_size: usize,
+}
+
+/// What a batch's deferred work left besides its records.
+#[derive(Debug, Default)]
+pub struct Sequel {
+    /// The records that were left out.
+    pub bad_rows: Vec<BadRow>,
+    /// The error that follows the records, and ends the stream.
+    pub failure: Option<Error>,
+    /// Records that were put off to a batch of their own, with all their work still to do.
+    pub rest: Option<Box<Batch>>,
 }
 
 impl Batch {
@@ -69,17 +78,21 @@ impl Batch {
             rest: None,
             failure: None,
             encoded: Vec::new(),
-            attachment: None,
-            table: None,
-            table_size: 0,
+            bad_rows: Vec::new(),
+            is_screened: false,
         }
     }
 
     /// Empties the batch for new records.
     pub fn begin(&mut self, schema: &Arc<Schema>, origin: Origin) {
-        (self.schema, self.origin, self.filled) = (schema.clone(), origin, 0);
-        (self.end_offset, self.rest, self.failure, self.attachment) = (None, None, None, None);
-        (self.table, self.table_size) = (None, 0);
+        self.schema = schema.clone();
+        self.origin = origin;
+        self.filled = 0;
+        self.end_offset = None;
+        self.rest = None;
+        self.failure = None;
+        self.bad_rows.clear();
+        self.is_screened = false;
         self.spans.clear();
         self.unpackers.clear();
         self.stages.clear();
@@ -144,9 +157,14 @@ impl Batch {
     /// Adds to `error` the file, place and number of the record at `index`.
     #[cold]
     pub fn locate(&self, index: usize, error: Error) -> Error {
-        let is_ours = error.path().is_none() && !matches!(self.origin.place, Place::Line(_));
-        let error = self.origin.locate(error, self.spans[index].distance.into());
-        if is_ours { error.at_record(self.number(index) + 1) } else { error }
+        self.origin.locate_record(error, self.place(index))
+    }
+
+    /// Where the record at `index` is, from the batch's [`Origin`].
+    #[inline]
+    pub fn place(&self, index: usize) -> Place {
+        let Span { index, distance, .. } = self.spans[index];
+        Place { index, distance }
     }
 
     /// Adds a record from its serialized key and value.
@@ -169,11 +187,12 @@ impl Batch {
         Ok(())
     }
 
-    /// Says how many bytes or lines past the batch's [`Origin`] the last record starts.
-    #[doc(hidden)]
-    pub fn set_last_distance(&mut self, distance: u64) {
+    /// Says where the last record is, if that is not just after the one before it.
+    #[inline]
+    pub fn set_last_place(&mut self, place: Place) {
         if let Some(span) = self.spans.last_mut() {
-            span.distance = distance as u32;
+            span.index = place.index;
+            span.distance = place.distance;
         }
     }
 
@@ -239,11 +258,8 @@ impl Batch {
         for index in indexes {
             let record = self.get(index);
             selected.push(record.key(), record.value())?;
-            if let Some(span) = selected.spans.last_mut() {
-                (span.distance, span.index) = (self.spans[index].distance, self.spans[index].index);
-            }
+            selected.set_last_place(self.place(index));
         }
-        (selected.table, selected.unpackers) = (self.table.clone(), self.unpackers.clone());
         Ok(selected)
     }
 
@@ -280,65 +296,16 @@ impl Batch {
         &mut self,
         mut write: impl FnMut(Record<'_>, &mut Vec<u8>) -> Result<usize>,
     ) -> Result<()> {
-        self.forget_table();
-        self.try_encode_table(|_, record, out| write(record, out))
-    }
-
-    /// Like [`try_rewrite`](Self::try_rewrite), with each record's index, for records that say what the table says.
-    #[doc(hidden)]
-    #[inline]
-    pub fn try_encode_table(
-        &mut self,
-        mut write: impl FnMut(usize, Record<'_>, &mut Vec<u8>) -> Result<usize>,
-    ) -> Result<()> {
         std::mem::swap(&mut self.bytes, &mut self.spare);
         self.bytes.clear();
 
         let failed = self.spans.iter_mut().enumerate().find_map(|(index, span)| {
             let record = span.record(&self.spare, &self.schema);
-            let written = write_record(&mut self.bytes, |bytes| write(index, record, bytes));
+            let written = write_record(&mut self.bytes, |bytes| write(record, bytes));
             written.map(|places| (span.key, span.value) = places).err().map(|error| (index, error))
         });
         self.filled = self.bytes.len();
         failed.map_or(Ok(()), |(index, error)| Err(self.cut_at(index, error)))
-    }
-
-    /// The values as columns, if they are at hand in that form.
-    #[doc(hidden)]
-    pub fn table<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
-        self.table.clone()?.downcast().ok()
-    }
-
-    /// Keeps the values as columns, in place of any earlier table.
-    #[doc(hidden)]
-    pub fn set_table(&mut self, table: Arc<dyn Any + Send + Sync>) {
-        self.table = Some(table);
-    }
-
-    /// Counts memory that the table holds, so that a pipeline does not read too far ahead.
-    #[doc(hidden)]
-    pub fn add_table_size(&mut self, size: usize) {
-        self.table_size += size;
-    }
-
-    /// Drops the table, and the work that would have made records of it.
-    #[doc(hidden)]
-    pub fn forget_table(&mut self) {
-        self.table = None;
-        self.unpackers.clear();
-    }
-
-    /// Adds `count` records that have no bytes yet, since they are the rows of a table.
-    #[doc(hidden)]
-    pub fn mark_rows(&mut self, count: usize) {
-        let rows = self.spans.len() as u32..(self.spans.len() + count) as u32;
-        self.spans.extend(rows.map(|index| Span { key: [0; 2], value: [0; 2], distance: 0, index }));
-    }
-
-    /// The place that each record had before any was dropped.
-    #[doc(hidden)]
-    pub fn rows(&self) -> impl ExactSizeIterator<Item = u32> {
-        self.spans.iter().map(|span| span.index)
     }
 
     /// Sets the [`encoded`](Self::encoded) bytes to what `write` appends for each record.
@@ -355,16 +322,6 @@ impl Batch {
         });
         self.encoded = encoded;
         result
-    }
-
-    /// Whether there are several keys, and each is empty, as a Hive table's are.
-    #[doc(hidden)]
-    pub fn has_blank_keys(&self) -> bool {
-        let class = self.schema.key();
-        let is_blank = |key: &[u8]| {
-            class.content(key).is_ok_and(<[u8]>::is_empty) || key == [0] && class.name().contains(".hive.ql.")
-        };
-        self.len() > 1 && self.iter().all(|record| is_blank(record.key()))
     }
 
     /// Checks that every key and value is well-formed, as far as its class is known.
@@ -387,8 +344,8 @@ impl Batch {
             return Ok(());
         }
 
-        let stored = |class: &Class| class.stored_class().unwrap_or_else(|| class.clone());
-        self.schema = Arc::new(Schema::clone(&schema).with_key(stored(keys)).with_value(stored(values)));
+        self.schema =
+            Arc::new(Schema::clone(&schema).with_key(keys.as_stored()).with_value(values.as_stored()));
         self.try_rewrite(|record, out| {
             let start = out.len();
             keys.store(record.key(), out)?;
@@ -403,8 +360,11 @@ impl Batch {
         if std::ptr::eq(schema, &*self.schema) {
             return Ok(());
         }
-        let is_rewritten = self.expect_columns(schema)?;
-        if !is_rewritten {
+        if let Err(error) = schema.check_holds(&self.schema) {
+            self.spans.clear();
+            return Err(self.origin.locate_input(error));
+        }
+        if !schema.holds_rewritten_rows_of(&self.schema) {
             return Ok(());
         }
         let (class, data_type) = (schema.value(), schema.value().data_type());
@@ -417,39 +377,15 @@ impl Batch {
         rewritten
     }
 
-    /// Like [`expect_schema`](Self::expect_schema), but only says whether the rows would be rewritten.
-    #[doc(hidden)]
-    pub fn expect_columns(&mut self, schema: &Schema) -> Result<bool> {
-        let differs = schema.holds_rewritten_rows_of(&self.schema);
-        let checked = match differs {
-            true => schema.check_matches(&Schema::clone(&self.schema).with_value(schema.value().clone())),
-            false => schema.check_matches(&self.schema),
-        };
-        checked.map(|()| differs).map_err(|error| {
-            self.spans.clear();
-            self.origin.without_place().locate(error, 0)
-        })
-    }
-
     /// What a sink's encoder made of the records.
     pub fn encoded(&mut self) -> &mut Vec<u8> {
         &mut self.encoded
     }
 
-    /// Leaves the result of an encoder that makes something other than bytes.
-    pub fn attach(&mut self, attachment: impl Any + Send) {
-        self.attachment = Some(Box::new(attachment));
-    }
-
-    /// Takes what was [`attach`](Self::attach)ed, if it is a `T`.
-    pub fn detach<T: Any>(&mut self) -> Option<T> {
-        self.attachment.take()?.downcast().ok().map(|attachment| *attachment)
-    }
-
     /// The offset in a SequenceFile from which the record at `index` is read, even if that is in the next batch.
     pub(crate) fn offset_of(&self, index: usize) -> Option<u64> {
-        match (self.spans.get(index), self.origin.place) {
-            (Some(span), Place::Offset(offset)) => Some(offset + u64::from(span.distance)),
+        match (self.spans.get(index), self.origin.start) {
+            (Some(span), Start::Offset(offset)) => Some(offset + u64::from(span.distance)),
             _ => self.end_offset,
         }
     }
@@ -471,7 +407,7 @@ impl Batch {
         (rest.bytes, rest.filled) = (std::mem::take(&mut self.spare), packed_size);
         (rest.spans, rest.stages, rest.failure) =
             (self.spans.split_off(index), self.stages.clone(), self.failure.take());
-        rest.defer_unpacking(Need::Columns, unpacker);
+        rest.defer_unpacking(Need::Records, unpacker);
         self.rest = Some(Box::new(rest));
     }
 
@@ -484,13 +420,6 @@ impl Batch {
         (rest.stages, rest.failure) = (self.stages.clone(), self.failure.take());
         rest.defer_unpacking(Need::Count, unpacker);
         self.rest = Some(Box::new(rest));
-    }
-
-    /// Makes whole records of a batch that a pipeline handed on as a table.
-    #[doc(hidden)]
-    pub fn unpack(&mut self) -> Result<()> {
-        self.run_stages(Need::Records);
-        self.failure.take().map_or(Ok(()), Err)
     }
 
     /// Keeps the records whose indexes `keep` says so for.
@@ -512,8 +441,7 @@ impl Batch {
                 self.fail(error);
             }
         }
-        // A table can still become records, for a later pipeline that needs them.
-        if let Some(&(lacking, _)) = self.unpackers.front().filter(|_| self.table.is_none()) {
+        if let Some(&(lacking, _)) = self.unpackers.front() {
             for span in &mut self.spans {
                 span.value = [0; 2];
                 if lacking == Need::Keys {
@@ -524,6 +452,21 @@ impl Batch {
         }
     }
 
+    /// Does all deferred work, for a caller that is not a [`Pipeline`](super::Pipeline), and gives what follows the
+    /// records.
+    pub fn finish(&mut self, need: Need) -> Sequel {
+        self.run_stages(need);
+        self.take_sequel()
+    }
+
+    pub(super) fn take_sequel(&mut self) -> Sequel {
+        Sequel {
+            bad_rows: std::mem::take(&mut self.bad_rows),
+            failure: self.failure.take(),
+            rest: self.rest.take(),
+        }
+    }
+
     fn next_stage(&mut self, final_need: Need) -> Option<Arc<dyn Stage>> {
         let need = self.stages.front().map_or(final_need, |stage| stage.need());
         let unpacker = self.unpackers.pop_front_if(|(provides, _)| *provides <= need);
@@ -531,12 +474,8 @@ impl Batch {
     }
 
     /// The memory that the batch holds.
-    pub(super) fn weight(&self) -> usize {
-        self.bytes.len()
-            + self.spare.len()
-            + self.encoded.len()
-            + size_of_val(&self.spans[..])
-            + self.table_size
+    pub fn weight(&self) -> usize {
+        self.bytes.len() + self.spare.len() + self.encoded.len() + size_of_val(&self.spans[..])
     }
 }
 

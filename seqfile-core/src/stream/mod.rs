@@ -17,19 +17,20 @@ mod staged;
 
 use std::sync::Arc;
 
-pub use batch::Batch;
 pub(crate) use batch::Span;
-pub use origin::Origin;
+pub use batch::{Batch, Sequel};
+pub use origin::{Origin, Place};
 pub use pipeline::Pipeline;
 pub use pool::{Ordered, set_threads, threads};
 pub use record::Record;
 pub use records::Records;
 pub use schema::{KeyRole, Schema};
-pub use screen::screen;
+pub use screen::{failing_alone, is_about_a_record, screen};
 pub use split::Split;
 pub use staged::Staged;
 
 use crate::Result;
+use crate::loss::BadRow;
 
 /// A good number of bytes for one batch: small enough to stay in a core's cache.
 pub const BATCH_SIZE: usize = 256 << 10;
@@ -67,8 +68,7 @@ impl<S: Source + ?Sized> Source for &mut S {
 }
 
 /// How much of each record is looked at. What is not needed may stay compressed, and its bytes mean nothing.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
     /// Only how many records there are.
     Count,
@@ -76,24 +76,6 @@ pub enum Need {
     Keys,
     /// Keys and values.
     Records,
-    /// Less than `Records`: keys and values, but the rows of a table may stay columns.
-    #[doc(hidden)]
-    Columns,
-}
-
-impl Ord for Need {
-    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
-        let rank = |need| {
-            [Self::Count, Self::Keys, Self::Columns, Self::Records].iter().position(|known| known == need)
-        };
-        rank(self).cmp(&rank(other))
-    }
-}
-
-impl PartialOrd for Need {
-    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
-        Some(self.cmp(other))
-    }
 }
 
 /// A closure as a stage that looks at less than whole records.
@@ -152,8 +134,8 @@ pub trait Sink: Send {
     fn write_batch(&mut self, batch: &mut Batch) -> Result<()> {
         self.encoder().into_iter().for_each(|encoder| batch.defer(encoder));
         loop {
-            batch.run_stages(self.need());
-            let (rest, failure) = (batch.rest.take(), batch.failure.take());
+            let Sequel { bad_rows, failure, rest } = batch.finish(self.need());
+            bad_rows.into_iter().try_for_each(BadRow::keep)?;
             self.append_encoded(batch)?;
             match (failure, rest) {
                 (Some(error), _) => return Err(error),

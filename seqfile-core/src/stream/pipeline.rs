@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Batch, Need, Ordered, Schema, Source};
+use super::{Batch, Need, Ordered, Schema, Sequel, Source};
+use crate::loss::BadRow;
 use crate::{Error, Result};
 
 /// Reads ahead in a source, runs each batch's deferred stages on the pool, and hands on batches and errors in
@@ -63,7 +64,10 @@ impl<S: Source> Pipeline<S> {
         let Some(batch) = next else { return Ok(None) };
 
         self.current = batch;
-        (self.rest, self.failure) = (self.current.rest.take(), self.current.failure.take());
+        let Sequel { bad_rows, failure, rest } = self.current.take_sequel();
+        self.rest = rest;
+        self.failure = failure;
+        bad_rows.into_iter().try_for_each(BadRow::keep)?;
         self.weight = self.current.weight();
         self.delivered += 1;
         Ok(Some(&mut self.current))

@@ -158,6 +158,14 @@ impl Schema {
             && wanted.widen(&other.value.data_type()) == Some(wanted)
     }
 
+    /// Like [`check_matches`](Self::check_matches), but rows may have their columns in another order, type or layout.
+    pub fn check_holds(&self, other: &Self) -> Result<()> {
+        match self.holds_rewritten_rows_of(other) {
+            true => self.check_matches(&other.clone().with_value(self.value.clone())),
+            false => self.check_matches(other),
+        }
+    }
+
     /// Fails unless records of `other` can join records of this schema in one stream.
     pub fn check_matches(&self, other: &Self) -> Result<()> {
         check_same_class("key", &self.key, &other.key)?;
@@ -174,10 +182,11 @@ impl Schema {
 }
 
 fn check_same_class(side: &str, wanted: &Class, found: &Class) -> Result<()> {
-    let describe = |class: &Class| match class.stored_class() {
+    let describe = |class: &Class| match (class.stored_class(), class.data_type()) {
+        (Some(_), row @ Type::Row(_)) => row.to_string(),
         _ if wanted.name() != found.name() => class.name().to_owned(),
-        Some(_) => class.data_type().to_string(),
-        None => format!("{class} holding {}", class.data_type()),
+        (Some(_), data_type) => data_type.to_string(),
+        (None, data_type) => format!("{class} holding {data_type}"),
     };
     let layout = |class: &Class| (class.data_type(), class.stored_class().is_some());
     let shares_layout = wanted.layout().is_some() && wanted.layout() == found.layout();

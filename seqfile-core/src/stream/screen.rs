@@ -2,17 +2,41 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use super::{Batch, Need, Source, Stage, Staged};
-use crate::loss::Losses;
+use super::{Batch, Need, Schema, Source, Stage};
+use crate::loss::{BadRow, Losses, Stored};
 use crate::{Error, ErrorKind, Result};
 
-/// `source` without the records at which its stages, or any that are added later, fail. Those go to `losses`.
-///
-/// The stages may run more than once on a record, so they must have no effect outside the batch.
-pub fn screen<S: Source>(source: S, losses: &Losses) -> Staged<S> {
-    Staged::ahead(source, Screen(losses.clone()))
+/// `source`, with each batch [screened](Batch::screen).
+pub fn screen<S: Source>(source: S, losses: &Losses) -> impl Source + use<S> {
+    Screened { source, losses: losses.clone() }
+}
+
+struct Screened<S> {
+    source: S,
+    losses: Losses,
+}
+
+impl<S: Source> Source for Screened<S> {
+    fn schema(&self) -> &Arc<Schema> {
+        self.source.schema()
+    }
+
+    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
+        self.source.read(batch).inspect(|_| batch.screen(&self.losses))
+    }
+}
+
+impl Batch {
+    /// If `losses` sets records aside, leaves out those at which any stage fails, even one that is added later.
+    ///
+    /// The stages may run more than once on a record, so they must have no effect outside the batch.
+    pub fn screen(&mut self, losses: &Losses) {
+        if losses.sets_aside() && !std::mem::replace(&mut self.is_screened, true) {
+            self.stages.push_front(Arc::new(Screen(losses.clone())));
+        }
+    }
 }
 
 struct Screen(Losses);
@@ -25,37 +49,24 @@ struct Trial {
 
 impl Stage for Screen {
     fn run(&self, batch: &mut Batch) -> Result<()> {
-        let (rest, failure) = (batch.rest.take(), batch.failure.take());
+        let sequel = batch.take_sequel();
         let trial = Trial { stages: std::mem::take(&mut batch.stages), records: std::mem::take(batch) };
-        let all = 0..trial.records.len();
+        let count = trial.records.len();
 
-        let (mut kept, mut bad) = (trial.run(all.clone())?, Vec::new());
-        if kept.failure.as_ref().is_some_and(is_about_a_record) {
-            bad = trial.find_bad(all.clone())?;
-            kept =
-                trial.run(all.filter(|index| bad.binary_search_by_key(index, |(bad, _)| *bad).is_err()))?;
+        *batch = trial.run(0..count)?;
+        if batch.failure.as_ref().is_some_and(is_about_a_record) {
+            let bad = failing_alone(count, |tried| trial.run(tried).map_or_else(Some, |run| run.failure));
+            let is_good = |index: &usize| bad.binary_search_by_key(index, |(bad, _)| *bad).is_err();
+            *batch = trial.run((0..count).filter(is_good))?;
+            for (index, error) in bad {
+                batch.bad_rows.push(trial.bad_row(index, error, &self.0)?);
+            }
         }
-        if kept.failure.is_none() {
-            (kept.rest, kept.failure) = (rest, failure);
+        if batch.failure.is_none() {
+            batch.rest = sequel.rest;
+            batch.failure = sequel.failure;
         }
-        if bad.is_empty() {
-            *batch = kept;
-            return Ok(());
-        }
-
-        // A batch that follows another runs its stages in order, and so the bad rows keep theirs.
-        *batch = trial.run([])?;
-        let (losses, records) = (self.0.clone(), Mutex::new(trial.records));
-        kept.defer(Arc::new(super::stage(Need::Count, move |_| {
-            let records = records.lock().unwrap_or_else(PoisonError::into_inner);
-            bad.iter().try_for_each(|(index, error)| losses.set_aside(&mut records.select([*index])?, error))
-        })));
-        batch.rest = Some(Box::new(kept));
         Ok(())
-    }
-
-    fn need(&self) -> Need {
-        Need::Columns
     }
 }
 
@@ -63,31 +74,45 @@ impl Trial {
     fn run(&self, indexes: impl IntoIterator<Item = usize>) -> Result<Batch> {
         let mut batch = self.records.select(indexes)?;
         batch.stages = self.stages.clone();
-        batch.run_stages(Need::Columns);
+        batch.run_stages(Need::Records);
         Ok(batch)
     }
 
-    /// The records that fail on their own. A run halves after a failure and doubles after a success, so the work is
-    /// linear however many there are.
-    fn find_bad(&self, mut untried: Range<usize>) -> Result<Vec<(usize, Error)>> {
-        let (mut bad, mut size) = (Vec::new(), untried.len().div_ceil(2));
-        while !untried.is_empty() {
-            let tried = untried.start..untried.end.min(untried.start + size);
-            match self.run(tried.clone())?.failure {
-                None => (untried.start, size) = (tried.end, 2 * size),
-                Some(error) if !is_about_a_record(&error) => break,
-                Some(_) if tried.len() > 1 => size = tried.len() / 2,
-                Some(error) => {
-                    bad.push((tried.start, error));
-                    untried.start += 1;
-                }
-            }
-        }
-        Ok(bad)
+    fn bad_row(&self, index: usize, error: Error, losses: &Losses) -> Result<BadRow> {
+        let stored = Stored::of_record(self.records.get(index))?;
+        Ok(losses.bad_row(self.records.origin(), self.records.place(index), error, stored))
     }
 }
 
-fn is_about_a_record(error: &Error) -> bool {
+/// Those of `count` records that fail on their own, given what `failure_of` says of runs of them. A run halves after a
+/// failure and doubles after a success, so the work is linear however many there are.
+pub fn failing_alone(
+    count: usize,
+    failure_of: impl Fn(Range<usize>) -> Option<Error>,
+) -> Vec<(usize, Error)> {
+    let mut bad = Vec::new();
+    let mut start = 0;
+    let mut size = count.div_ceil(2);
+    while start < count {
+        let tried = start..count.min(start + size);
+        match failure_of(tried.clone()) {
+            None => {
+                start = tried.end;
+                size *= 2;
+            }
+            Some(error) if !is_about_a_record(&error) => break,
+            Some(_) if tried.len() > 1 => size = tried.len() / 2,
+            Some(error) => {
+                bad.push((start, error));
+                start += 1;
+            }
+        }
+    }
+    bad
+}
+
+/// Whether leaving out the record that `error` names may mend it.
+pub fn is_about_a_record(error: &Error) -> bool {
     use ErrorKind::*;
     (error.record().is_some() || error.line().is_some())
         && matches!(error.kind(), Value | Corrupt | Truncated | Limit | Unsupported)

@@ -25,13 +25,27 @@ impl<S: Source> Staged<S> {
     }
 
     /// Says that the stage leaves records of `schema` instead.
-    pub fn with_schema(self, schema: Arc<Schema>) -> Self {
-        Self { schema: Some(schema), ..self }
+    pub fn with_schema(self, schema: Arc<Schema>) -> Staged<Self> {
+        Staged::changing_schemas(self, move |_| schema.clone())
     }
 
     /// The same bytes under another schema.
     pub fn relabelled(source: S, schema: Schema) -> Self {
-        Self::optional(source, None).with_schema(Arc::new(schema))
+        let schema = Arc::new(schema);
+        Self::changing_schemas(source, move |_| schema.clone())
+    }
+
+    /// The same bytes, where each batch has what `change` makes of its own schema.
+    pub fn changing_schemas(
+        source: S,
+        change: impl Fn(&Schema) -> Arc<Schema> + Send + Sync + 'static,
+    ) -> Self {
+        let schema = Some(change(source.schema()));
+        let stage = super::stage(Need::Count, move |batch| {
+            batch.set_schema(&change(batch.schema()));
+            Ok(())
+        });
+        Self { schema, ..Self::new(source, stage) }
     }
 
     pub(super) fn optional(source: S, stage: Option<Arc<dyn Stage>>) -> Self {
@@ -56,12 +70,6 @@ impl<S: Source> Source for Staged<S> {
         match self.stage.clone() {
             Some(stage) if self.runs_first => batch.stages.push_front(stage),
             stage => batch.stages.extend(stage),
-        }
-        if let Some(schema) = self.schema.clone() {
-            batch.defer(Arc::new(super::stage(Need::Count, move |batch| {
-                batch.set_schema(&schema);
-                Ok(())
-            })));
         }
         Ok(true)
     }

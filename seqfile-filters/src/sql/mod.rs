@@ -15,18 +15,16 @@ mod lexer;
 mod parser;
 mod prune;
 
-use std::sync::Arc;
-
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use seqfile_classes::spec::stored;
 use seqfile_core::model::{Field, Fields, Type};
-use seqfile_core::stream::{self, Batch, Need, Source, Stage, Staged};
-use seqfile_core::{Error, ErrorKind, Result, Schema};
+use seqfile_core::stream::Source;
+use seqfile_core::{Error, ErrorKind, Result};
 use seqfile_table::array::{RowError, RowResult};
 use seqfile_table::key::Key;
 use seqfile_table::scan::{self, Bounds};
-use seqfile_table::{Columns, Rows, Sides};
+use seqfile_table::{Rows, Table, TableBatch, TableSchema};
 
 pub use aggregate::Grouping;
 use bind::{Binder, Node, Operation};
@@ -83,33 +81,56 @@ impl Condition {
         self.root.names()
     }
 
-    /// The stage that keeps the records of `schema` for which it is true. It does not change them.
-    pub fn bind(&self, schema: &Arc<Schema>) -> Result<Arc<dyn Stage>> {
-        let (columns, losses) = (Columns::quietly(schema, Sides::Both).picked(), schema.losses().clone());
-        let mut binder = binder_for(&self.text, &columns, schema);
-        let (root, places, is_inverted) = (binder.condition(&self.root)?, binder.places, self.is_inverted);
-        let must_decide = self.must_decide;
-        Ok(Arc::new(stream::stage(Need::Columns, move |batch: &mut Batch| {
-            let origin = batch.origin().clone();
-            columns.with_arrays(
-                batch,
-                &places,
-                |arrays, count| {
-                    let truths = Rowset::new(&arrays, count, &losses, origin.name()).array(&root)?;
-                    if must_decide && !is_inverted { refuse_undecided(truths) } else { Ok(truths) }
-                },
-                |batch, truths| {
-                    let is_true = eval::is_true(truths.as_boolean());
-                    batch.retain_indexes(|index| is_true.value(index) != is_inverted);
-                    Ok(())
-                },
-            )
-        })))
+    /// The rows of `table` for which it is true. They are not changed.
+    pub fn apply(&self, table: Table) -> Result<Table> {
+        let bound = self.bind(table.schema())?;
+        Ok(table.then(move |batch| bound.keep(batch)))
+    }
+
+    /// The condition for rows of `schema`, which shows every mistake of name or type.
+    pub fn bind(&self, schema: &TableSchema) -> Result<BoundCondition> {
+        let columns = schema.clone().picked();
+        let mut binder = binder_for(&self.text, &columns);
+        let root = binder.condition(&self.root)?;
+        let places = binder.places;
+        Ok(BoundCondition {
+            columns,
+            places,
+            root,
+            is_inverted: self.is_inverted,
+            must_decide: self.must_decide,
+        })
     }
 }
 
-fn refuse_undecided(truths: ArrayRef) -> RowResult<ArrayRef> {
-    let Some(row) = (0..truths.len()).find(|&row| truths.is_null(row)) else { return Ok(truths) };
+/// A condition whose names are places in a schema.
+pub struct BoundCondition {
+    columns: TableSchema,
+    places: Vec<usize>,
+    root: Node,
+    is_inverted: bool,
+    must_decide: bool,
+}
+
+seqfile_core::debug_by_name!(BoundCondition);
+
+impl BoundCondition {
+    /// The step that keeps the rows for which it is true.
+    pub fn keep(&self, batch: &mut TableBatch) -> RowResult<()> {
+        let arrays = batch.columns(&self.columns, &self.places)?;
+        let losses = self.columns.records().losses();
+        let truths = Rowset::new(&arrays, batch.len(), losses, batch.origin().name()).array(&self.root)?;
+        if self.must_decide && !self.is_inverted {
+            refuse_undecided(&truths)?;
+        }
+        let is_true = eval::is_true(truths.as_boolean());
+        batch.retain(|index| is_true.value(index) != self.is_inverted);
+        Ok(())
+    }
+}
+
+fn refuse_undecided(truths: &ArrayRef) -> RowResult<()> {
+    let Some(row) = (0..truths.len()).find(|&row| truths.is_null(row)) else { return Ok(()) };
     let error = Error::value("the condition is null here, as a field that it tests is null or missing")
         .suggest("check the names, and then decide such records with IS NULL, or say which to remove and add {invert}");
     Err(RowError { row, error })
@@ -122,8 +143,8 @@ impl scan::Condition for Condition {
 }
 
 /// A folder's name has no type unless the table declares one, so it takes that of what it meets.
-fn binder_for<'a>(text: &'a Text, columns: &'a Columns, schema: &Schema) -> Binder<'a> {
-    let untyped = columns.partition_places().filter(|_| schema.partition_type(0).is_none());
+fn binder_for<'a>(text: &'a Text, columns: &'a TableSchema) -> Binder<'a> {
+    let untyped = columns.partition_places().filter(|_| columns.records().partition_type(0).is_none());
     Binder::new(text, columns.fields(), untyped.collect())
 }
 
@@ -157,12 +178,13 @@ impl Selection {
         names.collect::<Option<Vec<_>>>().map(|names| names.concat()).filter(|_| !self.is_whole)
     }
 
-    /// The rows of `source` with just these columns. They keep a key whose columns are all among them.
+    /// The rows of `table` with just these columns. They keep a key whose columns are all among them.
     ///
     /// What is picked out of JSON stays JSON, unless it is wanted `as_text`: a string then loses its quotes.
-    pub fn apply(&self, source: Box<dyn Source>, as_text: bool) -> Result<Box<dyn Source>> {
-        let (schema, columns) = (source.schema(), Columns::quietly(source.schema(), Sides::Both));
-        let mut binder = binder_for(&self.text, &columns, schema);
+    pub fn apply(&self, table: Table, as_text: bool) -> Result<Table> {
+        let columns = table.schema().clone();
+        let schema = columns.records();
+        let mut binder = binder_for(&self.text, &columns);
         let mut chosen: Vec<(String, Node)> = Vec::new();
         for item in &self.items {
             match item {
@@ -202,19 +224,11 @@ impl Selection {
             .map_err(|error| error.with_kind(ErrorKind::Usage).hint("AS gives a column another name"))?
             .made_from(schema);
 
-        let (selected, losses) = (rows.schema().clone(), schema.losses().clone());
         let columns = if self.is_whole { columns } else { columns.picked() };
-        let stage = stream::stage(Need::Columns, move |batch: &mut Batch| {
-            let origin = batch.origin().clone();
-            let evaluate = |arrays: Vec<_>, count| {
-                let rowset = Rowset::new(&arrays, count, &losses, origin.name());
-                chosen.iter().map(|(_, node)| rowset.array(node)).collect::<RowResult<_>>()
-            };
-            columns.with_arrays(batch, &places, evaluate, |batch, arrays| {
-                rows.fill_with_arrays(batch, arrays);
-                Ok(())
-            })
-        });
-        Ok(Box::new(Staged::new(source, stage).with_schema(selected)))
+        Ok(table.project(rows, move |batch| {
+            let arrays = batch.columns(&columns, &places)?;
+            let rowset = Rowset::new(&arrays, batch.len(), columns.records().losses(), batch.origin().name());
+            chosen.iter().map(|(_, node)| rowset.array(node)).collect()
+        }))
     }
 }

@@ -8,7 +8,7 @@ use tar::{Archive, EntryType, Header, PaxExtension};
 
 use super::names::{Namer, content};
 use super::{Files, pass_over_link, push_file};
-use crate::encoded::EncodedSink;
+use crate::encoded::ByteOutput;
 use crate::lines::decompressed;
 
 const BLOCK_SIZE: usize = 512;
@@ -103,17 +103,12 @@ fn push_entry(
 }
 
 pub(super) fn sink(output: Output, codec: Option<Codec>) -> Box<dyn Sink> {
-    let already_encoded = |batch: &mut Batch| {
-        *batch.encoded() = batch.detach().unwrap_or_default();
-        Ok(())
-    };
-    let bytes = EncodedSink::new(output, codec, already_encoded).with_trailer(vec![0; 2 * BLOCK_SIZE]);
-    Box::new(TarSink { bytes: Box::new(bytes), namer: Namer::new() })
+    Box::new(TarSink { bytes: ByteOutput::new(output, codec), namer: Namer::new() })
 }
 
 /// Names depend on earlier records, so entries are made in order.
 struct TarSink {
-    bytes: Box<dyn Sink>,
+    bytes: ByteOutput,
     namer: Namer,
 }
 
@@ -133,15 +128,15 @@ impl Sink for TarSink {
             put_entry(&mut entries, EntryType::Regular, &name, &content(record)?);
             Ok(())
         })?;
-        batch.attach(entries);
-        self.bytes.write_batch(batch)
+        self.bytes.write(entries)
     }
 
     fn size(&mut self) -> Result<u64> {
-        self.bytes.size()
+        Ok(self.bytes.size())
     }
 
-    fn finish(self: Box<Self>) -> Result<()> {
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        self.bytes.write(vec![0; 2 * BLOCK_SIZE])?;
         self.bytes.finish()
     }
 }

@@ -11,6 +11,7 @@ use rawzip::{
     CompressionMethod, DataDescriptorOutput, ReaderAt, ZipArchive, ZipArchiveEntryWayfinder,
     ZipArchiveWriter, ZipLocator,
 };
+use seqfile_core::class::{DataInput, DataOutput};
 use seqfile_core::loss::{LossKind, Losses};
 use seqfile_core::storage::{Input, Output};
 use seqfile_core::stream::{Batch, Sink, Source, Stage};
@@ -135,27 +136,18 @@ struct ZipSink {
     namer: Namer,
 }
 
-/// One record's content, ready for the archive.
-struct Deflated {
-    bytes: Vec<u8>,
-    descriptor: DataDescriptorOutput,
-}
-
+/// Encodes each record's content as its checksum, its size, and its deflated bytes behind their length.
 fn deflate_all(batch: &mut Batch) -> Result<()> {
     let mut deflater = flate2::write::DeflateEncoder::new(Vec::new(), Compression::default());
-    let mut files = Vec::new();
-    let result = batch.try_for_each(|record| {
-        let (content, mut crc) = (content(record)?, Crc::new());
+    batch.try_encode(|record, out| {
+        let content = content(record)?;
+        let mut crc = Crc::new();
         crc.update(&content);
+        out.extend(crc.sum().to_be_bytes());
+        out.put_vlong(content.len() as i64);
         deflater.write_all(&content)?;
-        files.push(Deflated {
-            bytes: deflater.reset(Vec::new())?,
-            descriptor: DataDescriptorOutput::new(crc.sum(), content.len() as u64),
-        });
-        Ok(())
-    });
-    batch.attach(files);
-    result
+        out.put_bytes(&deflater.reset(Vec::new())?)
+    })
 }
 
 impl Sink for ZipSink {
@@ -164,8 +156,9 @@ impl Sink for ZipSink {
     }
 
     fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
-        let files: Vec<Deflated> = batch.detach().unwrap_or_default();
-        for (index, (record, file)) in batch.iter().zip(files).enumerate() {
+        let encoded = std::mem::take(batch.encoded());
+        let mut files = DataInput::new(&encoded);
+        for (index, record) in batch.iter().enumerate() {
             let name = self.namer.name_in_archive(record).map_err(|error| batch.locate(index, error))?;
             // Only a conformant path is marked as UTF-8, but it is tidied too.
             let is_tidy = |name: &&str| rawzip::path::ZipFilePath::from_str(name).as_str() == *name;
@@ -179,8 +172,9 @@ impl Sink for ZipSink {
                 .unix_permissions(0o100_644)
                 .last_modified(UtcDateTime::from_unix(super::MODIFIED as i64));
             let (mut entry, _) = entry.start().map_err(damaged)?;
-            entry.write_all(&file.bytes)?;
-            entry.finish(file.descriptor).map_err(damaged)?;
+            let descriptor = DataDescriptorOutput::new(files.i32()? as u32, files.vlong()? as u64);
+            entry.write_all(files.bytes()?)?;
+            entry.finish(descriptor).map_err(damaged)?;
         }
         Ok(())
     }

@@ -8,16 +8,17 @@ use seqfile_classes::calendar::Zone;
 use seqfile_core::Result;
 use seqfile_core::loss::Losses;
 use seqfile_core::model::Fields;
-use seqfile_core::stream::{Batch, Need, Pipeline, Source, Stage, Staged};
-use seqfile_table::Columns;
+use seqfile_core::stream::{Source, Stage};
 use seqfile_table::array::{self, RowError, RowResult};
+use seqfile_table::sink::Columns;
+use seqfile_table::{Results, Table, TableBatch, TableSchema};
 
 use super::zone;
 
-/// The stage that turns a batch into a [`RecordBatch`], which it [attaches](Batch::attach).
+/// Turns a table's batches into [`RecordBatch`]es.
 #[derive(Clone)]
 pub struct ArrowEncoder {
-    columns: Columns,
+    columns: TableSchema,
     /// The zone in which wall clocks become instants, if they do.
     zone: Option<Zone>,
     /// The types of the columns after that.
@@ -27,12 +28,12 @@ pub struct ArrowEncoder {
 
 impl ArrowEncoder {
     /// Times and timestamps are in microseconds, which every tool reads. One that does not fit is an error.
-    pub fn new(columns: Columns) -> Self {
+    pub fn new(columns: TableSchema) -> Self {
         Self::in_zone(columns, None)
     }
 
     /// Like [`new`](Self::new), with each timestamp as the instant at which the clocks of `zone` showed it.
-    pub(crate) fn in_zone(columns: Columns, zone: Option<Zone>) -> Self {
+    pub(crate) fn in_zone(columns: TableSchema, zone: Option<Zone>) -> Self {
         let fields = match zone {
             Some(_) => columns.fields().iter().map(zone::with_instants).collect(),
             None => columns.fields().clone(),
@@ -57,20 +58,22 @@ impl ArrowEncoder {
         &self.schema
     }
 
-    /// All of `source` as record batches, which are built on the pool. Its errors are [`ArrowError::ExternalError`]s
-    /// that hold an [`Error`](seqfile_core::Error).
-    pub fn reader(self, source: Box<dyn Source>) -> impl RecordBatchReader + Send + 'static {
+    /// All of `table` as record batches, which are built on the pool. Some may have no rows.
+    pub fn batches(self, table: Table) -> Results<RecordBatch> {
+        table.run(move |batch| {
+            let columns = self.encode(batch)?;
+            record_batch(&self.schema, columns).map_err(|error| batch.refusal(error))
+        })
+    }
+
+    /// Those [`batches`](Self::batches) that have rows. Its errors are [`ArrowError::ExternalError`]s that hold an
+    /// [`Error`](seqfile_core::Error).
+    pub fn reader(self, table: Table) -> impl RecordBatchReader + Send + 'static {
         let schema = self.schema.clone();
-        let mut pipeline = Pipeline::new(Staged::new(source, self)).with_need(Need::Columns);
-        let batches = std::iter::from_fn(move || {
-            loop {
-                match pipeline.next_batch() {
-                    Ok(Some(batch)) if batch.is_empty() => {}
-                    Ok(batch) => return batch?.detach().map(Ok),
-                    Err(error) => return Some(Err(ArrowError::ExternalError(Box::new(error)))),
-                }
-            }
-        });
+        let batches = self
+            .batches(table)
+            .filter(|batch| !matches!(batch, Ok(batch) if batch.num_rows() == 0))
+            .map(|batch| batch.map_err(|error| ArrowError::ExternalError(error.into())));
         arrow_array::RecordBatchIterator::new(batches, schema)
     }
 
@@ -83,37 +86,23 @@ impl ArrowEncoder {
         array::export(&column, to, self.schema.field(place).data_type())
     }
 
-    fn export(&self, arrays: Vec<ArrayRef>, count: usize, losses: &Losses) -> RowResult<RecordBatch> {
-        let exported = arrays.into_iter().enumerate().map(|(place, column)| {
-            self.export_column(place, column, losses).map_err(RowError::in_column(self.fields[place].name()))
+    /// The columns of `batch`, in the types of the [`schema`](Self::schema).
+    pub(crate) fn encode(&self, batch: &mut TableBatch) -> RowResult<Columns> {
+        let exported = batch.all_columns(&self.columns)?.into_iter().enumerate().map(|(place, column)| {
+            let exported = self.export_column(place, column, batch.schema().losses());
+            exported.map_err(RowError::in_column(self.fields[place].name()))
         });
-        let options = RecordBatchOptions::new().with_row_count(Some(count));
-        let built = RecordBatch::try_new_with_options(
-            self.schema.clone(),
-            exported.collect::<RowResult<_>>()?,
-            &options,
-        );
-        built.map_err(array::from_arrow).map_err(RowError::at(0))
+        Ok(Columns {
+            fields: self.fields.clone(),
+            arrays: exported.collect::<RowResult<_>>()?,
+            count: batch.len(),
+        })
     }
 }
 
-impl Stage for ArrowEncoder {
-    fn run(&self, batch: &mut Batch) -> Result<()> {
-        let schema = batch.schema().clone();
-        self.columns.with_arrays(
-            batch,
-            &self.columns.all(),
-            |arrays, count| self.export(arrays, count, schema.losses()),
-            |batch, built| {
-                batch.attach(built);
-                Ok(())
-            },
-        )
-    }
-
-    fn need(&self) -> Need {
-        Need::Columns
-    }
+pub(crate) fn record_batch(schema: &SchemaRef, columns: Columns) -> Result<RecordBatch> {
+    let options = RecordBatchOptions::new().with_row_count(Some(columns.count));
+    RecordBatch::try_new_with_options(schema.clone(), columns.arrays, &options).map_err(array::from_arrow)
 }
 
 seqfile_core::debug_by_name!(ArrowEncoder);

@@ -7,5 +7,7 @@ pub(crate) mod source;
 mod zone;
 
 pub use encoder::ArrowEncoder;
-pub use source::arrow_source;
+#[cfg(feature = "parquet")]
+pub(crate) use encoder::record_batch;
+pub use source::table_of_arrow;
 pub use {arrow_array, arrow_schema};

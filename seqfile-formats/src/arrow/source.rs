@@ -3,23 +3,18 @@
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatchReader};
+use seqfile_core::Result;
 use seqfile_core::model::{Fields, Value};
-use seqfile_core::stream::{BATCH_SIZE, Batch, Origin, Source};
-use seqfile_core::{Result, Schema};
-use seqfile_table::Rows;
+use seqfile_core::stream::{BATCH_SIZE, Origin, Source};
 use seqfile_table::array::{self, RowError, RowResult};
-use seqfile_table::table::ColumnSource;
+use seqfile_table::{ColumnSource, Rows, Table, TableBatch};
 
 /// How many bytes of columns go into one batch.
 const PIECE_SIZE: usize = 4 * BATCH_SIZE;
 
-/// Reads record batches as [`Rows`], under row numbers or else under the columns that `key` names.
-pub fn arrow_source(
-    name: &str,
-    batches: impl RecordBatchReader + Send + 'static,
-    key: Option<&str>,
-) -> Result<Box<dyn Source>> {
-    let rows = array::imported_fields(batches.schema().fields()).and_then(|fields| Rows::new(fields, key));
+/// Record batches as a table, under row numbers. `name` is for errors.
+pub fn table_of_arrow(name: &str, batches: impl RecordBatchReader + Send + 'static) -> Result<Table> {
+    let rows = array::imported_fields(batches.schema().fields()).and_then(Rows::new);
     let mut count = 0;
     let chunks = batches.map(move |batch| {
         let batch = batch.map_err(array::from_arrow)?;
@@ -29,7 +24,7 @@ pub fn arrow_source(
         count += batch.num_rows() as u64;
         Ok(chunk)
     });
-    Ok(source(name, rows.map_err(|error| error.in_file(name))?, chunks, None))
+    Ok(table(name, rows.map_err(|error| error.in_file(name))?, chunks, None))
 }
 
 /// Some rows in another program's arrays.
@@ -51,20 +46,22 @@ impl Chunk {
 /// Corrects the imported column at a place.
 pub(crate) type Mend = Arc<dyn Fn(usize, ArrayRef) -> RowResult<ArrayRef> + Send + Sync>;
 
-pub(crate) fn source(
+pub(crate) fn table(
     name: &str,
     rows: Rows,
     chunks: impl Iterator<Item = Result<Chunk>> + Send + 'static,
     mend: Option<Mend>,
-) -> Box<dyn Source> {
-    Box::new(ChunkSource {
+) -> Table {
+    let current = Chunk::new(0, 0, 0);
+    let mut source = ChunkSource {
         name: name.into(),
-        rows,
+        rows: rows.clone(),
         chunks: Box::new(chunks),
         mend,
-        current: Chunk::new(0, 0, 0),
+        current,
         next: 0,
-    })
+    };
+    rows.table(move || source.read())
 }
 
 struct ChunkSource {
@@ -77,14 +74,10 @@ struct ChunkSource {
     next: usize,
 }
 
-impl Source for ChunkSource {
-    fn schema(&self) -> &Arc<Schema> {
-        self.rows.schema()
-    }
-
-    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
+impl ChunkSource {
+    fn read(&mut self) -> Result<Option<TableBatch>> {
         while self.next == self.current.sizes.len() {
-            let Some(chunk) = self.chunks.next() else { return Ok(false) };
+            let Some(chunk) = self.chunks.next() else { return Ok(None) };
             (self.current, self.next) = (chunk.map_err(|error| error.in_file(&self.name))?, 0);
         }
         let (start, mut size) = (self.next, 0);
@@ -101,14 +94,9 @@ impl Source for ChunkSource {
             .map(|column| column.as_ref().map(|column| column.slice(start, count)))
             .collect();
 
-        batch
-            .begin(self.rows.schema(), Origin::new(self.name.clone(), self.current.first_row + start as u64));
-        batch.mark_rows(count);
-        self.rows.fill(
-            batch,
-            Piece { fields: self.rows.fields().clone(), columns, size, mend: self.mend.clone() },
-        );
-        Ok(true)
+        let origin = Origin::new(self.name.clone(), self.current.first_row + start as u64);
+        let piece = Piece { fields: self.rows.fields().clone(), columns, size, mend: self.mend.clone() };
+        Ok(Some(TableBatch::of_columns(&self.rows, origin, count, piece)))
     }
 }
 

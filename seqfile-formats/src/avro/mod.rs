@@ -14,11 +14,10 @@ use seqfile_classes::payload::avro::Datums;
 use seqfile_core::limits::{DEFAULT_MAX_HEADER_SIZE, DEFAULT_MAX_SIZE};
 use seqfile_core::model::{Field, Fields, Type, Value};
 use seqfile_core::storage::Input;
-use seqfile_core::stream::{Batch, Origin, Source};
-use seqfile_core::{Error, ErrorKind, Result, Schema};
-use seqfile_table::Rows;
+use seqfile_core::stream::{Origin, Source};
+use seqfile_core::{Error, ErrorKind, Result};
 use seqfile_table::array::{self, Builder, RowError, RowResult};
-use seqfile_table::table::ColumnSource;
+use seqfile_table::{ColumnSource, Rows, Table, TableBatch};
 
 use crate::days::{holds_days, retyped};
 use codec::{BlockCodec, damaged};
@@ -56,12 +55,12 @@ impl Default for AvroReader {
 
 impl AvroReader {
     /// The datums of `input` as rows. A datum that is no record is the one column `value`.
-    pub fn source(&self, input: Input) -> Result<Box<dyn Source>> {
+    pub fn source(&self, input: Input) -> Result<Table> {
         let name = input.name().to_owned();
         self.open(input).map_err(|error| error.in_file(name))
     }
 
-    fn open(&self, mut input: Input) -> Result<Box<dyn Source>> {
+    fn open(&self, mut input: Input) -> Result<Table> {
         let header = Header::read(&mut input, self.max_header_size)?;
         let note = |name: &str| header.notes.get(name).map(String::as_str);
         let written = note("avro.schema").ok_or_else(|| Error::corrupt("the Avro file has no schema"))?;
@@ -86,12 +85,14 @@ impl AvroReader {
         }
         let layout = Layout {
             codec: BlockCodec::named(note("avro.codec").unwrap_or("null"))?,
-            rows: Rows::new(fields, None)?,
+            rows: Rows::new(fields)?,
             limit: self.max_block_size,
             datums,
             times,
         };
-        Ok(Box::new(AvroSource { input, header, layout: Arc::new(layout), count: 0 }))
+        let rows = layout.rows.clone();
+        let mut source = AvroSource { input, header, layout: Arc::new(layout), count: 0 };
+        Ok(rows.table(move || source.read()))
     }
 }
 
@@ -111,26 +112,19 @@ struct AvroSource {
     count: u64,
 }
 
-impl Source for AvroSource {
-    fn schema(&self) -> &Arc<Schema> {
-        self.layout.rows.schema()
-    }
-
-    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
+impl AvroSource {
+    fn read(&mut self) -> Result<Option<TableBatch>> {
         let offset = self.input.position();
         let block = self.header.read_block(&mut self.input, self.layout.limit);
         let Some((count, stored)) =
             block.map_err(|error| error.at_offset(offset).in_file(self.input.name()))?
         else {
-            return Ok(false);
+            return Ok(None);
         };
-        batch.begin(self.schema(), Origin::new(self.input.name(), self.count).at_offset(offset));
-        batch.mark_rows(count);
-        self.layout
-            .rows
-            .fill(batch, Block { layout: self.layout.clone(), count, stored, plain: OnceLock::new() });
+        let origin = Origin::new(self.input.name(), self.count).at_offset(offset);
         self.count += count as u64;
-        Ok(true)
+        let block = Block { layout: self.layout.clone(), count, stored, plain: OnceLock::new() };
+        Ok(Some(TableBatch::of_columns(&self.layout.rows, origin, count, block)))
     }
 }
 

@@ -1,4 +1,4 @@
-use seqfile_core::stream::Records;
+use seqfile_core::stream::{Need, Records};
 
 use super::*;
 
@@ -17,7 +17,9 @@ fn file() -> Vec<u8> {
 
 fn read(bytes: Vec<u8>, schema: Option<&str>) -> Result<String> {
     let reader = AvroReader { schema: schema.map(String::from), ..AvroReader::default() };
-    let mut records = Records::new(reader.source(Input::from_reader("it", std::io::Cursor::new(bytes)))?);
+    let mut records = Records::new(
+        reader.source(Input::from_reader("it", std::io::Cursor::new(bytes)))?.encode(Need::Records),
+    );
     let mut json = Vec::new();
     while let Some(record) = records.read()? {
         record.decode()?.1.write_json(&mut json);

@@ -1,22 +1,20 @@
 //! The cells of a batch of CSV rows, and the columns that are made of them.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use arrow_array::ArrayRef;
 use seqfile_classes::json;
 use seqfile_core::class::utf8;
 use seqfile_core::loss::Losses;
 use seqfile_core::model::{Field, Type, Value};
-use seqfile_core::stream::Batch;
 use seqfile_core::wording::counted;
 use seqfile_core::{Error, Result};
-use seqfile_table::Rows;
 use seqfile_table::array::{RowError, RowResult};
 use seqfile_table::decode::{decode_columns, fill_text};
-use seqfile_table::table::ColumnSource;
+use seqfile_table::{ColumnSource, Rows};
 
+use super::cutter::Row;
 use super::{Dialect, TITLE_HINT, spelling};
 
 /// Where a cell's text is, after its quotes and escapes were taken out.
@@ -73,43 +71,20 @@ pub(super) struct Layout {
     pub losses: Losses,
 }
 
-impl Layout {
-    /// Splits the rows, one for each record of `batch`, and makes them its table.
-    pub fn fill(
-        self: &Arc<Self>,
-        batch: &mut Batch,
-        mut bytes: Vec<u8>,
-        ranges: Vec<Range<usize>>,
-    ) -> Uneven {
-        let width = self.rows.fields().len();
-        let (mut cells, mut uneven) =
-            (Vec::with_capacity(bytes.len().min(ranges.len() * width)), Uneven::new());
-        let mut starts = vec![0];
-        for (row, range) in (0..).zip(ranges) {
-            let start = cells.len();
-            split(self.dialect, &mut bytes, range, &mut cells);
-            starts.push(cells.len());
-            if cells.len() - start != width {
-                uneven.insert(row, cells.len() - start);
-            }
-        }
-        self.rows.fill(batch, Cells { layout: self.clone(), bytes, cells, starts });
-        uneven
-    }
+/// Some rows as the cutter found them. They are split into cells on the thread that first asks.
+pub(super) struct Lines {
+    cells: LazyLock<Cells, Box<dyn FnOnce() -> Cells + Send>>,
+    /// How many lines past the first each row starts.
+    distances: Vec<u32>,
+    size: usize,
 }
 
-/// The rows that have too few cells or too many, each with its number of them.
-pub(super) type Uneven = BTreeMap<u32, usize>;
-
-pub(super) fn refuse_uneven(batch: &mut Batch, uneven: &Uneven, width: usize) -> Result<()> {
-    if uneven.is_empty() {
-        return Ok(());
+impl Lines {
+    pub fn new(layout: Arc<Layout>, bytes: Vec<u8>, rows: Vec<Row>) -> Self {
+        let distances = rows.iter().map(|row| (row.line - rows[0].line) as u32).collect();
+        let size = bytes.len() + size_of::<Cell>() * bytes.len().min(rows.len() * layout.rows.fields().len());
+        Self { cells: LazyLock::new(Box::new(move || Cells::new(layout, bytes, rows))), distances, size }
     }
-    let found = batch.rows().enumerate().find_map(|(index, row)| Some((index, *uneven.get(&row)?)));
-    let Some((index, count)) = found else { return Ok(()) };
-    let (cells, columns) = (counted(count as u64, "cell"), counted(width as u64, "column"));
-    let error = Error::corrupt(format!("the row has {cells}, but the table has {columns}"));
-    Err(batch.cut_at(index, error.suggest("check its quotes and {separator}").suggest(TITLE_HINT)))
 }
 
 struct Cells {
@@ -122,6 +97,20 @@ struct Cells {
 }
 
 impl Cells {
+    fn new(layout: Arc<Layout>, mut bytes: Vec<u8>, rows: Vec<Row>) -> Self {
+        let mut cells = Vec::with_capacity(bytes.len().min(rows.len() * layout.rows.fields().len()));
+        let mut starts = vec![0];
+        for row in rows {
+            split(layout.dialect, &mut bytes, row.range, &mut cells);
+            starts.push(cells.len());
+        }
+        Self { layout, bytes, cells, starts }
+    }
+
+    fn of_row(&self, row: u32) -> &[Cell] {
+        &self.cells[self.starts[row as usize]..self.starts[row as usize + 1]]
+    }
+
     /// A cell's text, or `None` if it is null.
     #[inline(always)]
     fn text(&self, cell: Cell, data_type: &Type) -> Option<&[u8]> {
@@ -146,27 +135,43 @@ impl Cells {
     }
 }
 
-impl ColumnSource for Cells {
+impl ColumnSource for Lines {
     fn read(&self, places: &[usize], rows: &[u32]) -> RowResult<Vec<ArrayRef>> {
-        let fields = self.layout.rows.fields();
+        let all = &*self.cells;
+        let fields = all.layout.rows.fields();
         decode_columns(fields, places, rows.len(), |builders, is_careful| {
             builders.iter_mut().zip(places).try_for_each(|(builder, &place)| {
                 let field = &fields[place];
                 let cells = rows.iter().map(|&row| {
-                    self.text(*self.cells.get(self.starts[row as usize] + place)?, field.data_type())
+                    all.text(*all.cells.get(all.starts[row as usize] + place)?, field.data_type())
                 });
-                fill_text(builder, cells, |_| !is_careful, &|text| self.read_cell(text, field))
+                fill_text(builder, cells, |_| !is_careful, &|text| all.read_cell(text, field))
                     .map_err(RowError::in_column(field.name()))
             })
         })
     }
 
+    fn check(&self, rows: &[u32]) -> RowResult<()> {
+        let all = &*self.cells;
+        let width = all.layout.rows.fields().len();
+        let Some(row) = rows.iter().position(|&row| all.of_row(row).len() != width) else { return Ok(()) };
+        let cells = counted(all.of_row(rows[row]).len() as u64, "cell");
+        let error = Error::corrupt(format!(
+            "the row has {cells}, but the table has {}",
+            counted(width as u64, "column")
+        ));
+        Err(RowError { row, error: error.suggest("check its quotes and {separator}").suggest(TITLE_HINT) })
+    }
+
     fn stored_cells(&self, row: u32) -> Result<Option<Vec<Vec<u8>>>> {
-        let cells = &self.cells[self.starts[row as usize]..self.starts[row as usize + 1]];
-        Ok(Some(cells.iter().map(|cell| cell.text(&self.bytes).to_vec()).collect()))
+        Ok(Some(self.cells.of_row(row).iter().map(|cell| cell.text(&self.cells.bytes).to_vec()).collect()))
+    }
+
+    fn distance(&self, row: u32) -> u32 {
+        self.distances[row as usize]
     }
 
     fn size(&self) -> usize {
-        self.bytes.len() + size_of_val(&self.cells[..])
+        self.size
     }
 }

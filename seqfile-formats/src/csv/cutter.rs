@@ -82,7 +82,8 @@ impl Cutter {
         std::mem::replace(&mut self.bytes, rest)
     }
 
-    fn forget_rows(&mut self) {
+    /// Lets go of the bytes of the rows so far, if they are many.
+    pub fn forget_rows(&mut self) {
         if self.next > BATCH_SIZE {
             self.take_rows();
         }

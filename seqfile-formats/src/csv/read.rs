@@ -1,22 +1,23 @@
 //! CSV as input. What is ambiguous gets a message that names the option, never a guess.
 
-use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::Arc;
 
 use seqfile_core::class::utf8;
 use seqfile_core::limits::DEFAULT_MAX_SIZE;
 use seqfile_core::loss::{LossKind, Losses};
 use seqfile_core::model::{Field, Fields, Type, match_fields};
 use seqfile_core::storage::Input;
-use seqfile_core::stream::{self, BATCH_SIZE, Batch, Need, Origin, Source};
-use seqfile_core::{Codec, Error, ErrorKind, IntoOption, Result, Schema};
-use seqfile_table::{Rows, find_column};
+use seqfile_core::stream::{BATCH_SIZE, Origin, Source};
+use seqfile_core::{Codec, Error, ErrorKind, IntoOption, Result};
+use seqfile_table::{Rows, Table, TableBatch, find_column};
 
-use super::cells::{self, Layout};
+use super::cells::{self, Layout, Lines};
 use super::cutter::{Cutter, Row};
 use super::{Dialect, SEPARATORS, TITLE_HINT, separator};
 use crate::Encoding;
 use crate::lines::{decompressed, unnamed_gzip};
+
+const MAX_BATCH_ROWS: usize = 16 << 10;
 
 /// The options for reading CSV.
 #[derive(Clone)]
@@ -29,7 +30,6 @@ pub struct CsvReader {
     has_quotes: bool,
     escape: Option<u8>,
     types: Option<Fields>,
-    key: Option<String>,
     null: Option<Vec<u8>>,
     codec: Option<Codec>,
     encoding: Option<Encoding>,
@@ -49,7 +49,7 @@ impl CsvReader {
             has_quotes: true,
             escape: None,
             types: None,
-            key: None,
+
             null: None,
             codec: None,
             encoding: None,
@@ -100,11 +100,6 @@ impl CsvReader {
         Self { types: types.into(), ..self }
     }
 
-    /// The column to use as the key, in place of the row number.
-    pub fn key(self, key: impl IntoOption<String>) -> Self {
-        Self { key: key.into_option(), ..self }
-    }
-
     /// A cell's text that stands for null in any column.
     pub fn null(self, null: impl IntoOption<Vec<u8>>) -> Self {
         Self { null: null.into_option(), ..self }
@@ -131,12 +126,12 @@ impl CsvReader {
     }
 
     /// Reads the header of `input`, and gives its rows.
-    pub fn source(&self, input: Input) -> Result<Box<dyn Source>> {
+    pub fn source(&self, input: Input) -> Result<Table> {
         let name = input.name().to_owned();
         self.open(input).map_err(|error| error.in_file(name))
     }
 
-    fn open(&self, input: Input) -> Result<Box<dyn Source>> {
+    fn open(&self, input: Input) -> Result<Table> {
         let mut input = decompressed(input, self.codec.as_ref())?;
         unnamed_gzip(&mut input)?.map_or(Ok(()), Err)?;
         if let Some(encoding) = self.encoding.or(Encoding::of_utf16_mark(&mut input)?) {
@@ -171,12 +166,13 @@ impl CsvReader {
         }
         let layout = Layout {
             dialect,
-            rows: Rows::new(fields, self.key.as_deref())?,
+            rows: Rows::new(fields)?,
             null: self.null.clone(),
             losses: self.losses.clone(),
         };
         let header = self.has_header.then_some(first);
-        Ok(Box::new(CsvSource {
+        let rows = layout.rows.clone();
+        let mut source = CsvSource {
             name,
             cutter,
             layout: Arc::new(layout),
@@ -185,7 +181,9 @@ impl CsvReader {
             number: 0,
             blanks: 0,
             empty_lines: 0,
-        }))
+            failure: None,
+        };
+        Ok(rows.table(move || source.read()))
     }
 
     /// Another separator is likely if it is in a row of one cell, or in both a row and the header above it.
@@ -290,6 +288,8 @@ struct CsvSource {
     blanks: u64,
     /// The empty lines since the last row of a table with one column. At the end of the file they mean nothing.
     empty_lines: u64,
+    /// It waits until the rows before it are delivered.
+    failure: Option<Error>,
 }
 
 impl CsvSource {
@@ -311,64 +311,40 @@ impl CsvSource {
         Ok(true)
     }
 
-    /// Marks a record for each row, and says whether there are more.
-    fn cut(&mut self, batch: &mut Batch, ranges: &mut Vec<Range<usize>>) -> Result<bool> {
-        let mut first_line = 0;
-        while self.cutter.size() < 2 * BATCH_SIZE && !batch.is_full() {
-            let Some(row) = self.cutter.next_row()? else { return Ok(false) };
-            if !self.is_record(&row)? {
-                continue;
+    fn cut(&mut self, rows: &mut Vec<Row>) -> Result<()> {
+        while self.cutter.size() < 2 * BATCH_SIZE && rows.len() < MAX_BATCH_ROWS {
+            match self.cutter.next_row()? {
+                Some(row) if self.is_record(&row)? => rows.push(row),
+                Some(_) if rows.is_empty() => self.cutter.forget_rows(),
+                Some(_) => {}
+                None => break,
             }
-            if ranges.is_empty() {
-                first_line = row.line;
-                batch.begin(self.schema(), Origin::new(self.name.clone(), self.number).at_line(first_line));
-            }
-            batch.mark(0..0, 0..0, (row.line - first_line) as usize);
-            ranges.push(row.range);
         }
-        Ok(true)
-    }
-}
-
-impl Source for CsvSource {
-    fn schema(&self) -> &Arc<Schema> {
-        self.layout.rows.schema()
+        Ok(())
     }
 
-    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        batch.begin(self.schema(), Origin::new(self.name.clone(), self.number));
-        let mut ranges = Vec::new();
-        match self.cut(batch, &mut ranges) {
-            Ok(false) if ranges.is_empty() => {
-                if let blanks @ 1.. = std::mem::take(&mut self.blanks) {
-                    let cause = format!(
-                        "rows of empty cells, which may be rows of nulls, are skipped ({blanks} of them)"
-                    );
-                    let error =
-                        Error::value(cause).suggest("{keep_empty_rows} keeps them").in_file(&self.name);
-                    self.options.losses.report_whole(LossKind::EmptyRow, None, error)?;
-                }
-                return Ok(false);
-            }
-            Ok(_) => self.number += ranges.len() as u64,
-            Err(error) => batch.fail(error),
+    fn read(&mut self) -> Result<Option<TableBatch>> {
+        let mut rows = Vec::new();
+        if self.failure.is_none() {
+            self.failure = self.cut(&mut rows).err();
         }
+        let Some(first) = rows.first() else {
+            let outcome = self.failure.take().map_or_else(|| self.report_blanks(), Err);
+            return outcome.map(|()| None).map_err(|error| error.in_file(&self.name));
+        };
+        let origin = Origin::new(self.name.clone(), self.number).at_line(first.line);
+        let count = rows.len();
+        self.number += count as u64;
+        let lines = Lines::new(self.layout.clone(), self.cutter.take_rows(), rows);
+        Ok(Some(TableBatch::of_columns(&self.layout.rows, origin, count, lines)))
+    }
 
-        let (layout, rows) = (self.layout.clone(), Mutex::new((self.cutter.take_rows(), ranges)));
-        let (uneven, width) = (Arc::new(OnceLock::new()), layout.rows.fields().len());
-        let found = uneven.clone();
-        let split = move |batch: &mut Batch| {
-            let (bytes, ranges) = rows.lock().map(|mut rows| std::mem::take(&mut *rows)).unwrap_or_default();
-            found.get_or_init(|| layout.fill(batch, bytes, ranges));
-            Ok(())
-        };
-        batch.defer_unpacking(Need::Count, Arc::new(stream::stage(Need::Count, split)));
-        // A stage of its own, so that a row that fails it can be set aside.
-        let check = move |batch: &mut Batch| {
-            uneven.get().map_or(Ok(()), |rows| cells::refuse_uneven(batch, rows, width))
-        };
-        batch.defer(Arc::new(stream::stage(Need::Count, check)));
-        Ok(true)
+    fn report_blanks(&mut self) -> Result<()> {
+        let blanks @ 1.. = std::mem::take(&mut self.blanks) else { return Ok(()) };
+        let cause =
+            format!("rows of empty cells, which may be rows of nulls, are skipped ({blanks} of them)");
+        let error = Error::value(cause).suggest("{keep_empty_rows} keeps them").in_file(&self.name);
+        self.options.losses.report_whole(LossKind::EmptyRow, None, error)
     }
 }
 

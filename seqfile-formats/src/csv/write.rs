@@ -3,15 +3,15 @@
 use seqfile_core::loss::{LossKind, Losses};
 use seqfile_core::model::{Field, Type};
 use seqfile_core::storage::Output;
-use seqfile_core::stream::{self, Batch, Need, Sink};
 use seqfile_core::wording::Setting;
 use seqfile_core::{Codec, Error, IntoOption, Result};
-use seqfile_table::Columns;
-use seqfile_table::array::{Values, View};
+use seqfile_table::array::{RowResult, Values, View, each_row};
+use seqfile_table::sink::TextSink;
+use seqfile_table::{TableBatch, TableSchema};
 
 use super::SEPARATORS;
 use crate::Encoding;
-use crate::encoded::EncodedSink;
+use crate::encoded::ByteOutput;
 
 /// The options for writing CSV, with a header line.
 #[derive(Clone)]
@@ -55,21 +55,15 @@ impl CsvWriter {
     }
 
     /// Starts writing these columns to `output`.
-    pub fn sink(mut self, columns: Columns, output: Output) -> Result<Box<dyn Sink>> {
+    pub fn sink(mut self, schema: TableSchema, output: Output) -> Result<TextSink> {
         self.guards_formulas |= self.has_mark;
-        let header = self.header(columns.fields())?;
-        let (declared, columns, codec) = (columns.fields().clone(), columns.for_text(), self.codec.clone());
-        let encoder = move |batch: &mut Batch| {
-            columns.with_arrays(
-                batch,
-                &columns.all(),
-                |arrays, _| Ok(arrays),
-                |batch, arrays| self.write_rows(batch, &View::all(&arrays, columns.fields()), &declared),
-            )
-        };
-        Ok(Box::new(
-            EncodedSink::new(output, codec, stream::stage(Need::Columns, encoder)).with_header(header)?,
-        ))
+        let mut output = ByteOutput::new(output, self.codec.clone());
+        output.write(self.header(schema.fields())?)?;
+        let as_text = schema.clone().for_text();
+        Ok(output.for_rows(move |batch, out| {
+            let arrays = batch.all_columns(&as_text)?;
+            self.write_rows(batch, &View::all(&arrays, as_text.fields()), schema.fields(), out)
+        }))
     }
 
     fn header(&self, fields: &[Field]) -> Result<Vec<u8>> {
@@ -84,16 +78,21 @@ impl CsvWriter {
         Ok(header)
     }
 
-    fn write_rows(&self, batch: &mut Batch, views: &[View<'_>], fields: &[Field]) -> Result<()> {
+    fn write_rows(
+        &self,
+        batch: &TableBatch,
+        views: &[View<'_>],
+        fields: &[Field],
+        out: &mut Vec<u8>,
+    ) -> RowResult<()> {
         let is_alone = views.len() == 1;
         let columns: Vec<_> = views
             .iter()
             .zip(fields)
             .map(|(view, field)| (view, field, self.is_plain(view) && !is_alone))
             .collect();
-        let (mut rows, schema) = (0.., batch.schema().clone());
-        batch.try_encode(|_, out| {
-            let row = rows.next().unwrap_or_default();
+        let schema = batch.schema();
+        each_row(batch.len(), |row| {
             View::fetch_ahead(views, row);
             for &(view, field, is_plain) in &columns {
                 let start = out.len();

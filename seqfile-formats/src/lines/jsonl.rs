@@ -8,7 +8,7 @@ use seqfile_core::loss::Losses;
 use seqfile_core::model::{Fields, Type, Value};
 use seqfile_core::stream::{Batch, KeyRole, Source, Stage};
 use seqfile_core::{Class, Error, Result, Schema};
-use seqfile_table::Rows;
+use seqfile_table::{Rows, Stream};
 
 use super::Cutter;
 use crate::spec;
@@ -22,16 +22,11 @@ pub enum JsonSide {
     Inferred,
     /// This class.
     Class(Class),
-    /// For values: rows with these fields, and optionally the name of the one that is the key.
-    Rows(Fields, Option<String>),
+    /// For values: rows with these fields.
+    Rows(Fields),
 }
 
-pub(super) fn open(
-    mut cutter: Cutter,
-    key: JsonSide,
-    value: JsonSide,
-    losses: Losses,
-) -> Result<Box<dyn Source>> {
+pub(super) fn open(mut cutter: Cutter, key: JsonSide, value: JsonSide, losses: Losses) -> Result<Stream> {
     let (mut first, lines) =
         (Batch::new(), Arc::new(Schema::new(Class::named("NullWritable"), Class::named("a line"))));
     let has_lines = cutter.cut(&mut first, &lines)?.is_some();
@@ -45,7 +40,12 @@ pub(super) fn open(
     };
     let decoder = Decoder::new(line, key, value, losses)
         .map_err(|error| if has_lines { first.locate(index, error) } else { error })?;
-    Ok(Box::new(JsonlSource { cutter, lines, decoder: Arc::new(decoder), first: has_lines.then_some(first) }))
+    let decoder = Arc::new(decoder);
+    let source = JsonlSource { cutter, lines, decoder: decoder.clone(), first: has_lines.then_some(first) };
+    Ok(match decoder.rows.clone() {
+        Some(rows) => rows.table_of_records(source, move |record| decoder.read_row(record.value())).into(),
+        None => Stream::records(source),
+    })
 }
 
 struct JsonlSource {
@@ -59,7 +59,7 @@ struct JsonlSource {
 
 impl Source for JsonlSource {
     fn schema(&self) -> &Arc<Schema> {
-        &self.decoder.schema
+        &self.decoder.written
     }
 
     fn read(&mut self, batch: &mut Batch) -> Result<bool> {
@@ -75,14 +75,14 @@ impl Source for JsonlSource {
 
 struct Decoder {
     schema: Arc<Schema>,
+    /// What the stage leaves. A row is still JSON then.
+    written: Arc<Schema>,
     key: Side,
     value: Side,
     /// Whether lines are `{"key":…,"value":…}`.
     has_keys: bool,
     /// Set if the values are the rows of a table.
     rows: Option<Rows>,
-    /// Whether those rows are under their number or a column, and not under the key of their line.
-    rows_have_own_keys: bool,
 }
 
 struct Side {
@@ -122,14 +122,10 @@ impl Decoder {
             (_, None) => Class::named("LongWritable"),
         };
 
-        let rows_have_own_keys =
-            matches!(&value, JsonSide::Rows(_, column) if pair.is_none() || column.is_some());
         let of_rows = |rows: Rows| (Schema::clone(rows.schema()), Some(rows));
         let (schema, rows) = match value {
-            JsonSide::Rows(fields, column) if rows_have_own_keys => {
-                of_rows(Rows::new(fields, column.as_deref())?)
-            }
-            JsonSide::Rows(fields, _) => {
+            JsonSide::Rows(fields) if pair.is_none() => of_rows(Rows::new(fields)?),
+            JsonSide::Rows(fields) => {
                 of_rows(Rows::in_place_of_values(fields, &Schema::new(key_class, Class::named("Text")))?)
             }
             JsonSide::Class(class) => (Schema::new(key_class, class), None),
@@ -149,14 +145,12 @@ impl Decoder {
 
         let key = Side { data_type: schema.key().data_type(), is_inferred: infers_key };
         let value = Side { data_type: schema.value().data_type(), is_inferred: infers_value };
-        Ok(Self {
-            schema: Arc::new(schema.with_losses(&losses)),
-            key,
-            value,
-            has_keys: pair.is_some(),
-            rows,
-            rows_have_own_keys,
-        })
+        let schema = Arc::new(schema.with_losses(&losses));
+        let written = match rows {
+            Some(_) => Arc::new(Schema::clone(&schema).with_value(Class::named("a line"))),
+            None => schema.clone(),
+        };
+        Ok(Self { schema, written, key, value, has_keys: pair.is_some(), rows })
     }
 
     fn in_value(&self, error: Error) -> Error {
@@ -179,13 +173,9 @@ impl Decoder {
         };
 
         let start = out.len();
-        if !self.rows_have_own_keys {
-            let key =
-                key.map_or(Ok(Value::Int(number as i64)), |key| self.key.read(key, self.schema.losses()));
-            let written = key.and_then(|key| self.schema.key().encode(&key, out));
-            written
-                .map_err(|error| error.context("key").suggest("if the class is wrong, set {key_class}"))?;
-        }
+        let key = key.map_or(Ok(Value::Int(number as i64)), |key| self.key.read(key, self.schema.losses()));
+        let written = key.and_then(|key| self.schema.key().encode(&key, out));
+        written.map_err(|error| error.context("key").suggest("if the class is wrong, set {key_class}"))?;
         let key_length = out.len() - start;
         match self.rows {
             Some(_) => out.extend_from_slice(value.get().as_bytes()),
@@ -212,18 +202,12 @@ impl Decoder {
 
 impl Stage for Decoder {
     fn run(&self, batch: &mut Batch) -> Result<()> {
-        batch.set_schema(&self.schema);
+        if self.rows.is_some() && !self.has_keys {
+            return Ok(());
+        }
+        batch.set_schema(&self.written);
         let mut numbers = Vec::from_iter((0..batch.len()).map(|index| batch.number(index))).into_iter();
-        let written = match self.rows_have_own_keys && !self.has_keys {
-            true => Ok(()),
-            false => batch
-                .try_rewrite(|line, out| self.write(numbers.next().unwrap_or_default(), line.value(), out)),
-        };
-        let filled = self
-            .rows
-            .iter()
-            .try_for_each(|rows| rows.fill_from_records(batch, |record| self.read_row(record.value())));
-        filled.and(written)
+        batch.try_rewrite(|line, out| self.write(numbers.next().unwrap_or_default(), line.value(), out))
     }
 }
 

@@ -18,6 +18,7 @@ use seqfile_core::{Class, Codec, Error, IntoOption, Result, Schema, Split};
 use crate::Encoding;
 use cutter::Cutter;
 pub use jsonl::JsonSide;
+use seqfile_table::Stream;
 
 /// The options for reading a text file. Its methods that take an [`Input`] each read one format.
 #[derive(Clone)]
@@ -139,7 +140,7 @@ impl LineReader {
     }
 
     /// JSON, one document a line: `{"key":…,"value":…}`, or else any document under a row number.
-    pub fn jsonl(&self, input: Input, key: JsonSide, value: JsonSide) -> Result<Box<dyn Source>> {
+    pub fn jsonl(&self, input: Input, key: JsonSide, value: JsonSide) -> Result<Stream> {
         jsonl::open(Cutter::decoded(input, self)?, key, value, self.losses.clone())
     }
 

@@ -1,18 +1,16 @@
 //! A file as a table. The columns of a stripe are decoded side by side, some rows at a time.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use arrow_array::{ArrayRef, new_null_array};
 use seqfile_classes::calendar::Clock;
 use seqfile_core::loss::Losses;
 use seqfile_core::model::{Field, Fields};
-use seqfile_core::stream::{BATCH_SIZE, Batch, Ordered, Origin, Source};
-use seqfile_core::{Result, Schema, Split};
-use seqfile_table::Rows;
+use seqfile_core::stream::{BATCH_SIZE, Ordered, Origin, Source};
+use seqfile_core::{Result, Split};
 use seqfile_table::array::{self, RowError, RowResult, View};
 use seqfile_table::scan::Scan;
-use seqfile_table::table::ColumnSource;
+use seqfile_table::{ColumnSource, Rows, Table, TableBatch};
 
 use super::acid::{self, LiveRows, Sieve};
 use super::budget::Budget;
@@ -46,20 +44,20 @@ pub struct OrcReader {
 
 impl OrcReader {
     /// The rows of `file`, under their numbers.
-    pub fn source(&self, file: OrcFile) -> Result<Box<dyn Source>> {
+    pub fn source(&self, file: OrcFile) -> Result<Table> {
         self.open(file, None)
     }
 
     /// Those rows of a transactional table's file that no later event has replaced or deleted.
-    pub fn live_source(&self, file: OrcFile, live: LiveRows) -> Result<Box<dyn Source>> {
+    pub fn live_source(&self, file: OrcFile, live: LiveRows) -> Result<Table> {
         let sieve = Sieve::new(&file, live);
         self.open(file, Some(sieve))
     }
 
-    fn open(&self, file: OrcFile, sieve: Option<Sieve>) -> Result<Box<dyn Source>> {
+    fn open(&self, file: OrcFile, sieve: Option<Sieve>) -> Result<Table> {
         let in_events = sieve.is_some() && file.holds_events();
         let (fields, paths) = columns_of(&file, in_events);
-        let rows = Rows::new(fields.clone(), None).map_err(|error| error.in_file(&file.name))?;
+        let rows = Rows::new(fields.clone()).map_err(|error| error.in_file(&file.name))?;
 
         let is_wanted = |&place: &usize| self.scan.wants(&fields[place]) || self.losses.sets_aside();
         let wanted = Vec::from_iter((0..fields.len()).filter(is_wanted));
@@ -67,7 +65,8 @@ impl OrcReader {
         let mut read = Vec::from_iter(wanted.iter().map(|&place| paths[place].clone()));
         read.extend(if in_events { acid::event_paths() } else { Vec::new() });
         let chunks = Chunks::new(file, read, stripes, self.clock.clone());
-        Ok(Box::new(OrcSource { rows, wanted, chunks, sieve, losses: self.losses.clone() }))
+        let mut source = OrcSource { rows: rows.clone(), wanted, chunks, sieve, losses: self.losses.clone() };
+        Ok(rows.table(move || source.read()))
     }
 
     fn wanted_stripes(&self, file: &OrcFile, fields: &Fields, paths: &[Path]) -> Vec<usize> {
@@ -246,31 +245,28 @@ struct OrcSource {
     losses: Losses,
 }
 
-impl Source for OrcSource {
-    fn schema(&self) -> &Arc<Schema> {
-        self.rows.schema()
-    }
-
-    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        loop {
-            let Some(Chunk { rows, mut columns, size }) = self.chunks.next()? else { return Ok(false) };
-            let (name, events) = (&self.chunks.file.name, columns.split_off(self.wanted.len()));
-            batch.begin(self.rows.schema(), Origin::new(name.clone(), rows.start));
-            batch.mark_rows((rows.end - rows.start) as usize);
-            if let Some(sieve) = &mut self.sieve {
-                let is_live = sieve.sift(rows, &events).map_err(|error| error.in_file(name))?;
-                batch.retain_indexes(|index| is_live[index]);
-            }
-            if batch.is_empty() {
-                continue;
-            }
-
+impl OrcSource {
+    fn read(&mut self) -> Result<Option<TableBatch>> {
+        while let Some(Chunk { rows, mut columns, size }) = self.chunks.next()? {
+            let events = columns.split_off(self.wanted.len());
             let fields = self.rows.fields().clone();
             let mut placed = Vec::from_iter(fields.iter().map(|_| None));
             self.wanted.iter().zip(columns).for_each(|(&place, column)| placed[place] = Some(column));
-            self.rows.fill(batch, Piece { fields, columns: placed, size, losses: self.losses.clone() });
-            return Ok(true);
+            let piece = Piece { fields, columns: placed, size, losses: self.losses.clone() };
+
+            let name = &self.chunks.file.name;
+            let origin = Origin::new(name.clone(), rows.start);
+            let mut batch =
+                TableBatch::of_columns(&self.rows, origin, (rows.end - rows.start) as usize, piece);
+            if let Some(sieve) = &mut self.sieve {
+                let is_live = sieve.sift(rows, &events).map_err(|error| error.in_file(name))?;
+                batch.retain(|index| is_live[index]);
+            }
+            if !batch.is_empty() {
+                return Ok(Some(batch));
+            }
         }
+        Ok(None)
     }
 }
 

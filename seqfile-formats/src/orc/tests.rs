@@ -22,14 +22,17 @@ fn reader() -> OrcReader {
 }
 
 fn count(reader: &OrcReader, bytes: &[u8], limit: usize) -> Result<u64> {
-    stream::count(reader.source(OrcFile::open(input(bytes), limit, LIMIT)?)?, Need::Records)
+    stream::count(
+        reader.source(OrcFile::open(input(bytes), limit, LIMIT)?)?.encode(Need::Records),
+        Need::Records,
+    )
 }
 
 fn count_live(bytes: &[u8], covered: Option<i64>, committed: i64) -> Result<u64> {
     let open = || OrcFile::open(input(bytes), LIMIT, LIMIT);
     let mut live = LiveRows::new(RowId::default(), covered, move |write| write <= committed);
     live.add_changes(open()?, 0)?;
-    stream::count(reader().live_source(open()?, live)?, Need::Records)
+    stream::count(reader().live_source(open()?, live)?.encode(Need::Records), Need::Records)
 }
 
 #[test]

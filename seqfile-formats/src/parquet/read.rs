@@ -15,9 +15,10 @@ use seqfile_classes::calendar::Clock;
 use seqfile_core::model::Fields;
 use seqfile_core::storage::Input;
 use seqfile_core::stream::{self, Ordered, Source};
-use seqfile_core::{Error, IntoOption, Result};
+use seqfile_core::{Error, Result};
+use seqfile_table::key::Key;
 use seqfile_table::scan::Scan;
-use seqfile_table::{Rows, array};
+use seqfile_table::{Rows, Table, array};
 
 use super::calendar::Calendar;
 use super::input::SharedInput;
@@ -32,7 +33,6 @@ const MAX_CHUNK_ROWS: i64 = 16 << 10;
 /// The options for reading Parquet.
 #[derive(Debug, Clone, Default)]
 pub struct ParquetReader {
-    key: Option<String>,
     scan: Scan,
     clock: Clock,
     has_int96_instants: bool,
@@ -42,11 +42,6 @@ impl ParquetReader {
     /// Reads all columns as rows, under row numbers.
     pub fn new() -> Self {
         Self::default()
-    }
-
-    /// The column to use as the key, in place of the row number.
-    pub fn key(self, key: impl IntoOption<String>) -> Self {
-        Self { key: key.into_option(), ..self }
     }
 
     /// Leaves out the columns and row groups that `scan` does not want.
@@ -66,13 +61,13 @@ impl ParquetReader {
     }
 
     /// The rows of `input`. A pipe goes to a temporary file first.
-    pub fn source(&self, input: Input) -> Result<Box<dyn Source>> {
+    pub fn source(&self, input: Input) -> Result<Table> {
         let input = input.into_seekable()?;
         let name = input.name().to_owned();
         guarded(|| self.open(&name, SharedInput::new(input))).map_err(|error| error.in_file(&name))
     }
 
-    fn open(&self, name: &str, input: SharedInput) -> Result<Box<dyn Source>> {
+    fn open(&self, name: &str, input: SharedInput) -> Result<Table> {
         let metadata = ArrowReaderMetadata::load(&input, Default::default()).map_err(from_parquet)?;
         let mut codecs = metadata
             .metadata()
@@ -88,10 +83,9 @@ impl ParquetReader {
         let fields = calendar.retyped(&array::imported_fields(metadata.schema().fields())?);
         let mut notes = metadata.metadata().file_metadata().key_value_metadata().into_iter().flatten();
         let noted = notes.find(|pair| pair.key == super::KEY_NOTE).and_then(|pair| pair.value.clone());
-        let key = self.key.clone().or(noted.filter(|name| fields.iter().any(|field| field.name() == name)));
-        let wants =
-            |place: usize| self.scan.wants(&fields[place]) || key.as_deref() == Some(fields[place].name());
-        let rows = Rows::new(fields.clone(), key.as_deref())?;
+        let key = noted.and_then(|name| fields.iter().position(|field| field.name() == name));
+        let wants = |place: usize| self.scan.wants(&fields[place]) || key == Some(place);
+        let rows = Rows::under(fields.clone(), key.map(|place| Key::of_places(&fields, vec![place])))?;
         let mend = calendar.mend(&fields);
 
         let chunks = Chunks {
@@ -108,7 +102,7 @@ impl ParquetReader {
             chunk_rows: 0,
             decoding: Ordered::new(),
         };
-        Ok(source::source(name, rows, chunks, mend))
+        Ok(source::table(name, rows, chunks, mend))
     }
 }
 

@@ -19,13 +19,14 @@ use parquet::file::writer::SerializedFileWriter;
 use seqfile_classes::calendar::Zone;
 use seqfile_core::model::Type;
 use seqfile_core::storage::Output;
-use seqfile_core::stream::{self, Batch, Need, Ordered, Sink, Stage};
+use seqfile_core::stream::{self, Ordered, Sink};
 use seqfile_core::{Codec, Error, ErrorKind, Result};
-use seqfile_table::{Columns, array};
+use seqfile_table::sink::{ColumnSink, Columns, Encoder};
+use seqfile_table::{TableSchema, TableSink, array};
 
 use super::footer::{self, Holding};
 use super::{from_parquet, legacy};
-use crate::arrow::ArrowEncoder;
+use crate::arrow::{ArrowEncoder, record_batch};
 
 /// How many bytes of rows are handed to the encoders at a time.
 const STEP_SIZE: usize = 4 << 20;
@@ -86,7 +87,7 @@ impl ParquetWriter {
     }
 
     /// Starts writing these columns to `output`.
-    pub fn sink(self, columns: Columns, output: Output) -> Result<Box<dyn Sink>> {
+    pub fn sink(self, columns: TableSchema, output: Output) -> Result<ColumnSink> {
         if columns.fields().iter().any(|field| depth(field.data_type()) > MAX_NESTING) {
             return Err(Error::new(
                 ErrorKind::Limit,
@@ -123,7 +124,7 @@ impl ParquetWriter {
     }
 
     /// Without these, Hive takes the dates for Julian ones, and INT96 for the wall clock of its own zone.
-    fn notes(&self, columns: &Columns) -> Vec<KeyValue> {
+    fn notes(&self, columns: &TableSchema) -> Vec<KeyValue> {
         let zone = self.zone.as_ref().map_or("UTC".into(), Zone::to_string);
         let mut notes = vec![(super::HIVE_CALENDAR_NOTE, "true".to_owned())];
         notes.extend(self.has_legacy_types.then_some((super::HIVE_ZONE_NOTE, zone)));
@@ -362,17 +363,17 @@ impl File {
     }
 }
 
-impl Sink for ParquetSink {
-    fn encoder(&self) -> Option<Arc<dyn Stage>> {
-        Some(self.encoder.clone())
+impl TableSink for ParquetSink {
+    type Encoded = Columns;
+
+    fn encoder(&self) -> Encoder<Columns> {
+        let encoder = self.encoder.clone();
+        Arc::new(move |batch| encoder.encode(batch))
     }
 
-    fn need(&self) -> Need {
-        Need::Columns
-    }
-
-    fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
-        if let Some(built) = batch.detach::<RecordBatch>().filter(|built| built.num_rows() > 0) {
+    fn append(&mut self, columns: Columns) -> Result<()> {
+        if columns.count > 0 {
+            let built = record_batch(self.encoder.schema(), columns)?;
             // A small batch holds more memory than its values take.
             self.waiting_size += array::size(built.columns()) + 128 * built.num_columns();
             self.waiting.push(built);

@@ -10,11 +10,10 @@ use nom::number::complete::be_u32;
 use seqfile_classes::hive::{HiveText, report_extra};
 use seqfile_core::class::DataInput;
 use seqfile_core::model::Type;
-use seqfile_core::stream::Batch;
 use seqfile_core::{Result, limits};
+use seqfile_table::ColumnSource;
 use seqfile_table::array::{Builder, RowError, RowResult};
 use seqfile_table::decode::{decode_columns, fill_binary, fill_hive_text};
-use seqfile_table::table::ColumnSource;
 
 use super::header::size;
 use super::{Layout, damaged};
@@ -184,30 +183,12 @@ impl Group {
 }
 
 /// The rows of a group from `first_row` on.
-#[derive(Clone)]
 pub(super) struct Slice {
     pub group: Arc<Group>,
     pub first_row: usize,
 }
 
 impl Slice {
-    /// Reports each cell beyond the table's columns that holds anything.
-    pub fn check_extra_columns(&self, batch: &mut Batch) -> Result<()> {
-        let layout = &self.group.layout;
-        let text = layout.row_class.as_ref().and_then(|class| class.serialization::<HiveText>());
-        let is_blank = |cell: &[u8]| text.map_or(cell.is_empty(), |text| text.is_blank(cell));
-        for place in layout.wanted.len()..self.group.stored.len() {
-            let (column, rows) =
-                (self.group.column(place).inspect_err(|_| batch.truncate(0))?, Vec::from_iter(batch.rows()));
-            let mut cells = column.cells(self.first_row, &rows);
-            batch.try_for_each(|_| match cells.next() {
-                Some(cell) if !is_blank(cell) => report_extra(cell, place, None, &layout.losses),
-                _ => Ok(()),
-            })?;
-        }
-        Ok(())
-    }
-
     fn fill(&self, place: usize, builder: &mut Builder<'_>, rows: &[u32], is_careful: bool) -> RowResult<()> {
         let layout = &self.group.layout;
         if place >= self.group.stored.len() || !layout.wanted[place] || rows.is_empty() {
@@ -247,6 +228,25 @@ impl ColumnSource for Slice {
                 .zip(places)
                 .try_for_each(|(builder, &place)| self.fill(place, builder, rows, is_careful))
         })
+    }
+
+    /// Reports each cell beyond the table's columns that holds anything.
+    fn check(&self, rows: &[u32]) -> RowResult<()> {
+        let layout = &self.group.layout;
+        if !layout.is_whole || rows.is_empty() {
+            return Ok(());
+        }
+        let text = layout.row_class.as_ref().and_then(|class| class.serialization::<HiveText>());
+        let is_blank = |cell: &[u8]| text.map_or(cell.is_empty(), |text| text.is_blank(cell));
+        for place in layout.wanted.len()..self.group.stored.len() {
+            let column = self.group.column(place).map_err(RowError::at(0))?;
+            for (row, cell) in
+                column.cells(self.first_row, rows).enumerate().filter(|(_, cell)| !is_blank(cell))
+            {
+                report_extra(cell, place, None, &layout.losses).map_err(RowError::at(row))?;
+            }
+        }
+        Ok(())
     }
 
     fn stored_cells(&self, row: u32) -> Result<Option<Vec<Vec<u8>>>> {

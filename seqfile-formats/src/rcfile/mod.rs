@@ -12,10 +12,10 @@ use seqfile_classes::hive::{HiveBinary, HiveText};
 use seqfile_core::loss::Losses;
 use seqfile_core::model::{Field, Fields, Type};
 use seqfile_core::storage::Input;
-use seqfile_core::stream::{self, Batch, Need, Origin, Source};
-use seqfile_core::{Class, Codec, Error, ErrorKind, Registry, Result, Schema, Split, limits};
-use seqfile_table::Rows;
+use seqfile_core::stream::{Origin, Source};
+use seqfile_core::{Class, Codec, Error, ErrorKind, Registry, Result, Split, limits};
 use seqfile_table::scan::Scan;
+use seqfile_table::{Rows, Table, TableBatch};
 
 pub use header::{Header, is_start};
 
@@ -40,12 +40,12 @@ pub struct RcReader {
 
 impl RcReader {
     /// Reads the header of `input`, and gives its rows.
-    pub fn source(&self, input: Input) -> Result<Box<dyn Source>> {
+    pub fn source(&self, input: Input) -> Result<Table> {
         let name = input.name().to_owned();
         self.open(input).map_err(|error| error.in_file(name))
     }
 
-    fn open(&self, mut input: Input) -> Result<Box<dyn Source>> {
+    fn open(&self, mut input: Input) -> Result<Table> {
         let header = Header::read(&mut input, self.max_header_size)?;
         let fields: Fields = match &self.row_class {
             Some(class) => class
@@ -65,7 +65,7 @@ impl RcReader {
             wanted: fields.iter().map(|field| self.scan.wants(field)).collect(),
             is_whole: self.scan.columns.is_none(),
             losses: self.losses.clone(),
-            rows: Rows::new(fields, None)?,
+            rows: Rows::new(fields)?,
         };
 
         let mut source = RcSource {
@@ -78,7 +78,7 @@ impl RcReader {
             next_row: 0,
         };
         self.split.map_or(Ok(()), |split| source.narrow_to(split))?;
-        Ok(Box::new(source))
+        Ok(source.layout.rows.clone().table(move || source.read()))
     }
 }
 
@@ -208,14 +208,8 @@ impl RcSource {
         let stored = key.stored_sizes().enumerate().map(column).collect::<Result<_>>()?;
         Ok(Some(Group::new(layout, key, stored)))
     }
-}
 
-impl Source for RcSource {
-    fn schema(&self) -> &Arc<Schema> {
-        self.layout.rows.schema()
-    }
-
-    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
+    fn read(&mut self) -> Result<Option<TableBatch>> {
         let (group, offset) = loop {
             if let Some(current) = self.current.take().filter(|(group, _)| self.next_row < group.row_count())
             {
@@ -224,19 +218,14 @@ impl Source for RcSource {
             let offset = self.input.position();
             let group =
                 self.read_group().map_err(|error| error.in_file(self.input.name()).at_offset(offset))?;
-            let Some(group) = group else { return Ok(false) };
+            let Some(group) = group else { return Ok(None) };
             (self.current, self.next_row) = (Some((Arc::new(group), offset)), 0);
         };
         let count = self.layout.batch_rows().min(group.row_count() - self.next_row);
-        batch.begin(self.schema(), Origin::new(self.input.name(), self.count).at_offset(offset));
-        batch.mark_rows(count);
+        let origin = Origin::new(self.input.name(), self.count).at_offset(offset);
         let slice = Slice { group, first_row: self.next_row };
-        if self.layout.is_whole && self.header.width > self.layout.wanted.len() {
-            let slice = slice.clone();
-            batch.defer(Arc::new(stream::stage(Need::Count, move |batch| slice.check_extra_columns(batch))));
-        }
-        self.layout.rows.fill(batch, slice);
-        (self.next_row, self.count) = (self.next_row + count, self.count + count as u64);
-        Ok(true)
+        self.next_row += count;
+        self.count += count as u64;
+        Ok(Some(TableBatch::of_columns(&self.layout.rows, origin, count, slice)))
     }
 }

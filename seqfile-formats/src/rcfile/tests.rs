@@ -29,7 +29,7 @@ fn text_reader() -> RcReader {
 fn read(reader: &RcReader, input: Input) -> (Vec<String>, Option<Error>) {
     let mut rows = Vec::new();
     let outcome = reader.source(input).and_then(|source| {
-        let mut batches = Pipeline::new(source);
+        let mut batches = Pipeline::new(source.encode(Need::Records));
         while let Some(batch) = batches.next_batch()? {
             for record in batch.iter() {
                 let mut json = Vec::new();
@@ -187,7 +187,7 @@ fn the_limits_hold() {
 fn a_small_file_of_many_empty_cells_comes_in_small_batches() {
     let bytes = handmade(60_000, &[(&b""[..], &[0, -60_000][..]); 5000]);
     let source = RcReader { row_class: None, ..text_reader() }.source(file(&bytes)).unwrap();
-    let (mut batches, mut count) = (Pipeline::new(source).with_need(Need::Count), 0);
+    let (mut batches, mut count) = (Pipeline::new(source.encode(Need::Count)), 0);
     while let Some(batch) = batches.next_batch().unwrap() {
         assert!(batch.len() * 5000 < 2 * MAX_BATCH_CELLS);
         count += batch.len();

@@ -7,16 +7,15 @@ use std::io::Write;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use seqfile_core::Result;
 use seqfile_core::class::DataOutput;
 use seqfile_core::model::Fields;
 use seqfile_core::storage::Output;
-use seqfile_core::stream::{self, Batch, Need, Sink, Stage};
+use seqfile_core::stream::{Batch, Need, Sink};
 use seqfile_core::wording::{counted, worded};
-use seqfile_core::{Class, Schema};
-use seqfile_table::array::View;
-use seqfile_table::table::is_tabular;
-use seqfile_table::{Columns, Sides};
+use seqfile_core::{Class, Result};
+use seqfile_table::array::{RowResult, View};
+use seqfile_table::sink::{ColumnSink, Columns, Encoder};
+use seqfile_table::{Sides, TableBatch, TableSchema, TableSink, is_tabular};
 
 use cell::Cell;
 use layout::{Column, GAP};
@@ -39,9 +38,9 @@ pub struct Screen {
 
 impl Screen {
     /// Starts showing records of `schema`. Where later ones have other columns, a new table starts.
-    pub fn sink(self, schema: &Arc<Schema>, sides: Sides, output: Output) -> Box<dyn Sink> {
-        let fields = Columns::of_sides(schema, sides).fields().clone();
-        Box::new(TableSink { table: Table::new(self, fields), sides, output: Some(output) })
+    pub fn sink(self, schema: &TableSchema, sides: Sides, output: Output) -> ColumnSink {
+        let fields = schema.sides(sides).warning_of_unknown_classes().fields().clone();
+        Box::new(ScreenSink { table: Table::new(self, fields), sides, output: Some(output) })
     }
 
     fn room(self) -> usize {
@@ -53,36 +52,20 @@ impl Screen {
     }
 }
 
-/// The rows of one batch.
-struct Page {
-    fields: Fields,
-    rows: Vec<Vec<Cell>>,
-}
-
-fn attach_page(batch: &mut Batch, sides: Sides, room: usize) -> Result<()> {
-    mend_text(batch)?;
-    let columns = Columns::quietly(batch.schema(), sides);
-    columns.with_arrays(
-        batch,
-        &columns.all(),
-        |arrays, _| Ok(arrays),
-        |batch, arrays| {
-            let views = View::all(&arrays, columns.fields());
-            let cells = |row| views.iter().map(|view| Cell::of(&view.value(row), room)).collect();
-            batch.attach(Page {
-                fields: columns.fields().clone(),
-                rows: (0..batch.len()).map(cells).collect(),
-            });
-            Ok(())
-        },
-    )
+fn columns_of(batch: &mut TableBatch, sides: Sides) -> RowResult<Columns> {
+    let schema = TableSchema::of_sides(batch.schema(), sides);
+    let arrays = match with_mended_text(batch)? {
+        Some(mut mended) => mended.all_columns(&schema)?,
+        None => batch.all_columns(&schema)?,
+    };
+    Ok(Columns { fields: schema.fields().clone(), arrays, count: batch.len() })
 }
 
 /// A Text need not be UTF-8, and is then shown as Hadoop prints it.
-fn mend_text(batch: &mut Batch) -> Result<()> {
+fn with_mended_text(batch: &mut TableBatch) -> RowResult<Option<TableBatch>> {
     let schema = batch.schema().clone();
     if is_tabular(schema.value()) || !(schema.key().is_text() || schema.value().is_text()) {
-        return Ok(());
+        return Ok(None);
     }
     let mend = |class: &Class, bytes: &[u8], out: &mut Vec<u8>| -> Result<()> {
         match class.is_text() {
@@ -91,12 +74,16 @@ fn mend_text(batch: &mut Batch) -> Result<()> {
         }
         Ok(())
     };
-    batch.try_rewrite(|record, out| {
+    let records = batch.to_records(Need::Records)?;
+    let mut mended = Batch::new();
+    mended.begin(&schema, batch.origin().clone());
+    batch.push_each(&mut mended, |row, out| {
         let start = out.len();
-        mend(schema.key(), record.key(), out)?;
+        mend(schema.key(), records.get(row).key(), out)?;
         let key_length = out.len() - start;
-        mend(schema.value(), record.value(), out).map(|()| key_length)
-    })
+        mend(schema.value(), records.get(row).value(), out).map(|()| key_length)
+    })?;
+    Ok(Some(TableBatch::of_records(mended)))
 }
 
 struct Table {
@@ -191,13 +178,13 @@ impl Table {
     }
 }
 
-struct TableSink {
+struct ScreenSink {
     table: Table,
     sides: Sides,
     output: Option<Output>,
 }
 
-impl TableSink {
+impl ScreenSink {
     fn show(&mut self, lines: &str) -> Result<()> {
         let Some(output) = self.output.as_mut().filter(|_| !lines.is_empty()) else { return Ok(()) };
         output.write_all(lines.as_bytes())?;
@@ -205,27 +192,24 @@ impl TableSink {
     }
 }
 
-impl Sink for TableSink {
-    fn encoder(&self) -> Option<Arc<dyn Stage>> {
-        let (sides, room) = (self.sides, self.table.screen.room());
-        Some(Arc::new(stream::stage(Need::Columns, move |batch| attach_page(batch, sides, room))))
+impl TableSink for ScreenSink {
+    type Encoded = Columns;
+
+    fn encoder(&self) -> Encoder<Columns> {
+        let sides = self.sides;
+        Arc::new(move |batch| columns_of(batch, sides))
     }
 
-    fn need(&self) -> Need {
-        Need::Columns
-    }
-
-    fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
-        let mut rows = Vec::new();
-        if let Some(page) = batch.detach::<Page>().filter(|page| !page.rows.is_empty()) {
-            if page.fields != self.table.fields {
-                let next = Table::new(self.table.screen, page.fields);
-                let mut last = std::mem::replace(&mut self.table, next);
-                self.show(&if last.row_count > 0 { last.finish() + "\n" } else { String::new() })?;
-            }
-            rows = page.rows;
+    fn append(&mut self, Columns { fields, arrays, count }: Columns) -> Result<()> {
+        if count > 0 && fields != self.table.fields {
+            let next = Table::new(self.table.screen, fields.clone());
+            let mut last = std::mem::replace(&mut self.table, next);
+            self.show(&if last.row_count > 0 { last.finish() + "\n" } else { String::new() })?;
         }
-        let lines = self.table.add(rows);
+        let views = View::all(&arrays, &fields);
+        let room = self.table.screen.room();
+        let cells = |row| views.iter().map(|view| Cell::of(&view.value(row), room)).collect();
+        let lines = self.table.add((0..count).map(cells).collect());
         self.show(&lines)
     }
 
@@ -237,7 +221,7 @@ impl Sink for TableSink {
 }
 
 /// The rows before an error are shown too.
-impl Drop for TableSink {
+impl Drop for ScreenSink {
     fn drop(&mut self) {
         if self.output.is_some() && self.table.row_count > 0 {
             let lines = self.table.finish();

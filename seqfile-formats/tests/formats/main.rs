@@ -8,17 +8,16 @@ mod tables;
 
 use seqfile_core::Result;
 use seqfile_core::storage::{Destination, Output};
-use seqfile_core::stream::{self, Sink, Source};
-use seqfile_table::Columns;
+use seqfile_core::stream::Source;
+use seqfile_table::{Table, TableSchema, TableSink};
 
 /// The file that `sink` makes of `source`.
-fn written(
-    source: Box<dyn Source>,
-    sink: impl FnOnce(Columns, Output) -> Result<Box<dyn Sink>>,
+fn written<E: Send + 'static>(
+    table: Table,
+    sink: impl FnOnce(TableSchema, Output) -> Result<Box<dyn TableSink<Encoded = E>>>,
 ) -> Result<Vec<u8>> {
     let file = tempfile::NamedTempFile::new()?;
-    let mut sink = sink(Columns::new(source.schema()), Destination::stream("out", file.reopen()?).file()?)?;
-    stream::copy(source, &mut *sink)?;
-    sink.finish()?;
+    let sink = sink(table.schema().clone(), Destination::stream("out", file.reopen()?).file()?)?;
+    table.write_to(sink)?;
     Ok(std::fs::read(file)?)
 }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use seqfile_core::Result;
 use seqfile_core::model::Value;
-use seqfile_core::stream::{Batch, Source};
+use seqfile_table::{Table, TableBatch};
 
 use super::Example;
 use super::matching::{Cell, Reading, Row};
 use super::report::json_of;
-use super::sums::{self, BUCKETS, Digest, Sums};
+use super::sums::{BUCKETS, Digest, Sums};
 
 /// A cell with more JSON than this is cut short, which bounds the memory that a bucket's rows take.
 const MAX_CELL_SIZE: usize = 300;
@@ -36,9 +36,9 @@ impl Suspects {
         ))
     }
 
-    pub fn find(&self, source: Box<dyn Source>, reading: &Arc<Reading>) -> Result<Found> {
+    pub fn find(&self, table: Table, reading: &Arc<Reading>) -> Result<Found> {
         let (buckets, reading, mut found) = (self.0.clone(), reading.clone(), Found::new());
-        let of_batch = move |batch: &mut Batch| {
+        let of_batch = move |batch: &mut TableBatch| {
             let mut found = Found::new();
             reading.for_each(batch, |row| {
                 let digest = Digest::of(row);
@@ -51,11 +51,11 @@ impl Suspects {
             })?;
             Ok(found)
         };
-        sums::for_each_batch(source, of_batch, |part| {
-            for (digest, Example { row, times }) in part {
+        for part in table.run(of_batch) {
+            for (digest, Example { row, times }) in part? {
                 found.entry(digest).or_insert(Example { row, times: 0 }).times += times;
             }
-        })?;
+        }
         Ok(found)
     }
 }

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use seqfile_classes::calendar::Zone;
 use seqfile_classes::json;
 use seqfile_core::model::{Field, Type, Value, match_fields};
-use seqfile_core::stream::{Batch, KeyRole};
+use seqfile_core::stream::KeyRole;
 use seqfile_core::{Result, Schema};
-use seqfile_table::array::View;
-use seqfile_table::{Columns, Sides};
+use seqfile_table::array::{RowResult, View, each_row};
+use seqfile_table::{TableBatch, TableSchema};
 
 use super::Form;
 use super::canonical::{Canonical, NULL, as_value};
@@ -28,7 +28,7 @@ pub struct Matching {
 
 /// One input's way to the compared cells.
 pub struct Reading {
-    columns: Columns,
+    columns: TableSchema,
     /// The compared columns, in the order of their names.
     pub cells: Vec<Cell>,
     /// The places in `cells` of the columns that rows are summed up by.
@@ -68,7 +68,7 @@ struct Objects {
 
 /// What one input offers.
 struct Offer {
-    columns: Columns,
+    columns: TableSchema,
     form: Form,
     key_role: KeyRole,
     /// Each field with its place in `columns`, unless it is a member of the JSON objects.
@@ -78,7 +78,7 @@ struct Offer {
 
 impl Offer {
     fn new((schema, form): (&Arc<Schema>, Form)) -> Self {
-        let columns = Columns::quietly(schema, Sides::Both);
+        let columns = TableSchema::new(schema);
         let fields = columns.fields().iter().cloned().zip((0..).map(Some)).collect();
         Self { columns, form, key_role: schema.key_role(), fields, objects: None }
     }
@@ -215,37 +215,29 @@ impl Reading {
     }
 
     /// Calls `visit` with each row of `batch`.
-    pub fn for_each(&self, batch: &mut Batch, mut visit: impl FnMut(&Row<'_>)) -> Result<()> {
-        let fields = self.columns.fields();
-        self.columns.with_arrays(
-            batch,
-            &self.columns.all(),
-            |arrays, _| Ok(arrays),
-            |batch, arrays| {
-                let views = View::all(&arrays, fields);
-                let (mut values, mut bytes, mut starts, mut rows) = (Vec::new(), Vec::new(), vec![0], 0..);
-                batch.try_for_each(|_| {
-                    let row = rows.next().unwrap_or_default();
-                    values.clear();
-                    values.extend(
-                        self.cells
-                            .iter()
-                            .map(|cell| cell.place.map_or(Value::Null, |place| views[place].value(row))),
-                    );
-                    if let Some(objects) = &self.objects {
-                        objects.spread(&views[objects.place].value(row), &mut values)?;
-                    }
-                    bytes.clear();
-                    starts.truncate(1);
-                    for (value, cell) in values.iter().zip(&self.cells) {
-                        self.canonical.write(value, &cell.theirs, &mut bytes)?;
-                        starts.push(bytes.len());
-                    }
-                    visit(&Row { values: &values, bytes: &bytes, starts: &starts });
-                    Ok(())
-                })
-            },
-        )
+    pub fn for_each(&self, batch: &mut TableBatch, mut visit: impl FnMut(&Row<'_>)) -> RowResult<()> {
+        let arrays = batch.all_columns(&self.columns)?;
+        let views = View::all(&arrays, self.columns.fields());
+        let mut values = Vec::new();
+        let mut bytes = Vec::new();
+        let mut starts = vec![0];
+        each_row(batch.len(), |row| {
+            values.clear();
+            values.extend(
+                self.cells.iter().map(|cell| cell.place.map_or(Value::Null, |place| views[place].value(row))),
+            );
+            if let Some(objects) = &self.objects {
+                objects.spread(&views[objects.place].value(row), &mut values)?;
+            }
+            bytes.clear();
+            starts.truncate(1);
+            for (value, cell) in values.iter().zip(&self.cells) {
+                self.canonical.write(value, &cell.theirs, &mut bytes)?;
+                starts.push(bytes.len());
+            }
+            visit(&Row { values: &values, bytes: &bytes, starts: &starts });
+            Ok(())
+        })
     }
 }
 

@@ -28,7 +28,6 @@ mod sums;
 mod theirs;
 
 use seqfile_classes::calendar::Zone;
-use seqfile_core::stream::Source;
 use seqfile_core::{Error, ErrorKind, Result};
 
 pub use audit::Audit;
@@ -38,6 +37,7 @@ pub use sums::Digest;
 
 use examples::Suspects;
 use matching::Matching;
+use seqfile_table::Stream;
 use sums::Sums;
 
 /// What an input's format cannot tell about its values.
@@ -56,24 +56,21 @@ pub enum Form {
 /// One of the two things to compare.
 pub struct Input<'a> {
     name: String,
-    open: Box<dyn FnMut() -> Result<Box<dyn Source>> + 'a>,
+    open: Box<dyn FnMut() -> Result<Stream> + 'a>,
     form: Form,
     is_repeatable: bool,
 }
 
 impl<'a> Input<'a> {
     /// The records that `open` gives. If the inputs differ, it is called a second time.
-    pub fn new<S: Source + 'static>(
-        name: impl Into<String>,
-        mut open: impl FnMut() -> Result<S> + 'a,
-    ) -> Self {
-        let open = Box::new(move || Ok(Box::new(open()?) as _));
+    pub fn new<S: Into<Stream>>(name: impl Into<String>, mut open: impl FnMut() -> Result<S> + 'a) -> Self {
+        let open = Box::new(move || open().map(Into::into));
         Self { name: name.into(), open, form: Form::Typed, is_repeatable: true }
     }
 
     /// Records that can be read only once, as a pipe's. The report then has no examples.
-    pub fn once(name: impl Into<String>, source: impl Source + 'static) -> Self {
-        let mut source = Some(source);
+    pub fn once(name: impl Into<String>, source: impl Into<Stream>) -> Self {
+        let mut source = Some(source.into());
         let open = move || source.take().ok_or_else(|| Error::usage("the input cannot be read again"));
         Self { is_repeatable: false, ..Self::new(name, open) }
     }
@@ -84,7 +81,7 @@ impl<'a> Input<'a> {
     }
 
     fn serialized(mut self) -> Self {
-        Self::new(self.name, move || (self.open)().map(serialized::source))
+        Self::new(self.name, move || (self.open)().map(serialized::records))
     }
 }
 
@@ -145,12 +142,12 @@ impl Diff {
         &self,
         a: &mut Input<'_>,
         b: &mut Input<'_>,
-        (source_a, source_b): (Box<dyn Source>, Box<dyn Source>),
+        (source_a, source_b): (Stream, Stream),
     ) -> Result<Report> {
         let matching = Matching::new((source_a.schema(), a.form), (source_b.schema(), b.form), &self.zone);
         let losses = [source_a.schema().losses().clone(), source_b.schema().losses().clone()];
-        let sums_a = Sums::of(source_a, &matching.a, self.audits)?;
-        let sums_b = Sums::of(source_b, &matching.b, self.audits)?;
+        let sums_a = Sums::of(source_a.into_table(), &matching.a, self.audits)?;
+        let sums_b = Sums::of(source_b.into_table(), &matching.b, self.audits)?;
 
         let mut report = Report::new((&a.name, &sums_a), (&b.name, &sums_b), &matching);
         for (side, losses) in [&mut report.a, &mut report.b].into_iter().zip(losses) {
@@ -161,8 +158,10 @@ impl Diff {
         }
         if a.is_repeatable && b.is_repeatable {
             let suspects = Suspects::new(&sums_a, &sums_b, self.examples);
-            let (rows_a, rows_b) =
-                (suspects.find((a.open)()?, &matching.a)?, suspects.find((b.open)()?, &matching.b)?);
+            let (rows_a, rows_b) = (
+                suspects.find((a.open)()?.into_table(), &matching.a)?,
+                suspects.find((b.open)()?.into_table(), &matching.b)?,
+            );
             report.a.examples = examples::surplus(&rows_a, &rows_b, self.examples);
             report.b.examples = examples::surplus(&rows_b, &rows_a, self.examples);
         } else {

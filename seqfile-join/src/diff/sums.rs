@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use seqfile_core::Result;
 use seqfile_core::model::Value;
-use seqfile_core::stream::{self, Batch, Need, Pipeline, Source, Staged};
+use seqfile_table::{Table, TableBatch};
 use sha2::{Digest as _, Sha256};
 use twox_hash::XxHash3_64;
 
@@ -80,18 +80,21 @@ pub struct Sums {
 }
 
 impl Sums {
-    pub fn of(source: Box<dyn Source>, reading: &Arc<Reading>, audits: bool) -> Result<Self> {
+    pub fn of(table: Table, reading: &Arc<Reading>, audits: bool) -> Result<Self> {
         let mut sums = Self { buckets: vec![Bucket::default(); BUCKETS], ..Self::new(reading, audits) };
         sums.histograms = vec![0; sums.columns.len() * sums.histogram_size()];
         let reading = reading.clone();
-        let of_batch = move |batch: &mut Batch| {
+        let of_batch = move |batch: &mut TableBatch| {
             let mut sums = Self::new(&reading, audits);
             let mut digests = Vec::new();
             let mut key = Vec::new();
             reading.for_each(batch, |row| digests.push(sums.add_row(row, &reading, &mut key)))?;
             Ok((sums, digests))
         };
-        for_each_batch(source, of_batch, |(part, digests)| sums.merge(part, &digests))?;
+        for made in table.run(of_batch) {
+            let (part, digests) = made?;
+            sums.merge(part, &digests);
+        }
         Ok(sums)
     }
 
@@ -174,18 +177,4 @@ fn partition_name(row: &Row<'_>, reading: &Reading) -> String {
         format!("{}={}", reading.cells[place].name, String::from_utf8_lossy(&text))
     };
     reading.partition.iter().map(folder).collect::<Vec<_>>().join("/")
-}
-
-/// Hands `take`, in order, what `make` makes of each batch on the pool.
-pub fn for_each_batch<T: Send + 'static>(
-    source: Box<dyn Source>,
-    make: impl Fn(&mut Batch) -> Result<T> + Send + Sync + 'static,
-    mut take: impl FnMut(T),
-) -> Result<()> {
-    let stage = stream::stage(Need::Columns, move |batch| make(batch).map(|made| batch.attach(made)));
-    let mut pipeline = Pipeline::new(Staged::new(source, stage)).with_need(Need::Columns);
-    while let Some(batch) = pipeline.next_batch()? {
-        batch.detach().map(&mut take);
-    }
-    Ok(())
 }

@@ -2,10 +2,10 @@
 
 use seqfile_classes::spec::stored;
 use seqfile_core::model::{Field, Type, Value};
-use seqfile_core::stream::{Batch, Source, Staged};
+use seqfile_core::stream::Source;
 use seqfile_core::{Record, Result, Schema};
 use seqfile_table::key::Key;
-use seqfile_table::{Rows, find_column};
+use seqfile_table::{Rows, Table, find_column};
 
 use super::{Expression, Operation};
 use crate::Parts;
@@ -113,10 +113,8 @@ impl Plan {
         Ok(Self { sides, rows_have_keys, key_width, rows: Rows::under(fields, Some(key))?.made_from(schema) })
     }
 
-    pub fn apply(self, tuples: Box<dyn Source>) -> Box<dyn Source> {
-        let schema = self.rows.schema().clone();
-        let flatten = move |batch: &mut Batch| self.rows.fill_from_records(batch, |record| self.row(record));
-        Box::new(Staged::new(tuples, flatten).with_schema(schema))
+    pub fn apply(self, tuples: Box<dyn Source>) -> Table {
+        self.rows.clone().table_of_records(tuples, move |record| self.row(record))
     }
 
     fn row<'a>(&self, record: Record<'a>) -> Result<Vec<Value<'a>>> {

@@ -14,8 +14,8 @@ use seqfile_core::class::{Order, TupleClass};
 use seqfile_core::model::{Field, Type};
 use seqfile_core::stream::{KeyRole, Source};
 use seqfile_core::{Class, Error, ErrorKind, Result, Schema};
-use seqfile_table::find_column;
 use seqfile_table::key::{common_class, restore_nulls};
+use seqfile_table::{Stream, find_column};
 
 pub use expression::{Expression, Operation, Table, TableFormat};
 
@@ -24,7 +24,7 @@ use crate::run::Run;
 use crate::{Parts, Sorter, result_of};
 use product::Product;
 
-pub fn join<P: Parts>(expression: Expression<P>, sorter: Sorter) -> Result<Box<dyn Source>> {
+pub fn join<P: Parts>(expression: Expression<P>, sorter: Sorter) -> Result<Stream> {
     let mut tables = Vec::new();
     let tree = expression.try_map(&mut |table| {
         tables.push(table);
@@ -40,7 +40,10 @@ pub fn join<P: Parts>(expression: Expression<P>, sorter: Sorter) -> Result<Box<d
     let (current, has_strays) = (Box::new(Run::default()), Arc::default());
     let join = Join { tree, tables, sorter, order, key_class, next_part: 0, current, has_strays };
     let tuples = CursorSource::lazy(schema, || Ok(join));
-    Ok(flat.into_iter().fold(tuples, |tuples, plan| plan.apply(tuples)))
+    Ok(match flat {
+        Some(plan) => plan.apply(tuples).into(),
+        None => tuples.into(),
+    })
 }
 
 fn check_part_counts(tables: &[impl Parts]) -> Result<()> {

@@ -9,10 +9,10 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 use seqfile_core::class::{DataInput, DataOutput};
 use seqfile_core::model::{Field, Fields, Type, Value};
-use seqfile_core::stream::{self, Batch, Need, Records, Source, Staged};
+use seqfile_core::stream::{Batch, Records, Source};
 use seqfile_core::{Class, Record, Result, Schema};
 use seqfile_table::array::{RowError, RowResult};
-use seqfile_table::{Aggregate, Columns, Rows, Sides, free_name};
+use seqfile_table::{Aggregate, Rows, Sides, Stream, Table, free_name};
 
 use super::cell::{Column, Groups, read_ordered};
 use super::total::{Measure, Total};
@@ -30,42 +30,32 @@ struct Layout {
     measures: Vec<Measure>,
 }
 
-pub fn group(
-    sorter: &Sorter,
-    source: Box<dyn Source>,
-    aggregates: &[Aggregate],
-    json_as_text: bool,
-) -> Result<Box<dyn Source>> {
-    let columns = Columns::quietly(source.schema(), Sides::Values);
+pub fn group(sorter: &Sorter, table: Table, aggregates: &[Aggregate], json_as_text: bool) -> Result<Table> {
+    let columns = table.schema().sides(Sides::Values);
     let measured = &columns.fields()[columns.fields().len() - aggregates.len()..];
     let measures = aggregates
         .iter()
         .zip(measured)
         .map(|(&aggregate, field)| Measure { aggregate, field: field.clone() });
     let layout = Arc::new(Layout { fields: columns.fields().clone(), measures: measures.collect() });
-    let rows = Rows::new(layout.result(json_as_text)?, None)?;
-    let schema = Arc::new(Schema::clone(rows.schema()).with_losses(source.schema().losses()));
+    let rows = Rows::new(layout.result(json_as_text)?)?;
+    let schema = Schema::clone(rows.schema()).with_losses(columns.records().losses());
 
     let bytes = Schema::new(Class::named("BytesWritable"), Class::named("BytesWritable"));
-    let (for_batches, for_merging) = (layout.clone(), layout.clone());
-    let stage = stream::stage(Need::Columns, move |batch| {
-        columns.with_arrays(
-            batch,
-            &columns.all(),
-            |arrays, count| for_batches.records(&arrays, count),
-            replace_rows,
-        )
+    let for_batches = layout.clone();
+    let totals = table.encode_with(Arc::new(bytes.clone()), move |batch, records| {
+        let totals = for_batches.records(&batch.all_columns(&columns)?, batch.len())?;
+        push_all(records, totals).map_err(|error| batch.refusal(error))
     });
-    let sorted = Records::new(sorter.sort(Staged::new(source, stage).with_schema(Arc::new(bytes.clone())))?);
+    let sorted = Records::new(sorter.sort(totals)?);
+    let for_merging = layout.clone();
     let merged = CursorSource::lazy(bytes, move || Merged::new(sorted, for_merging));
-    let to_rows =
-        move |batch: &mut Batch| rows.fill_from_records(batch, |record| layout.row(record, rows.fields()));
-    Ok(Box::new(Staged::new(merged, to_rows).with_schema(schema)))
+    let result = rows.fields().clone();
+    let groups = rows.table_of_records(merged, move |record| layout.row(record, &result));
+    Ok(Stream::from(groups).relabelled(schema).into_table())
 }
 
-fn replace_rows(batch: &mut Batch, records: Vec<(Vec<u8>, Vec<u8>)>) -> Result<()> {
-    batch.forget_table();
-    batch.truncate(0);
+fn push_all(batch: &mut Batch, records: Vec<(Vec<u8>, Vec<u8>)>) -> Result<()> {
     records.iter().try_for_each(|(key, value)| {
         batch.push_with(|out| {
             out.put_bytes(key)?;

@@ -1,14 +1,12 @@
 //! A row for each column of a table, which says what its values are like.
 
-use std::sync::Arc;
-
+use seqfile_core::Result;
 use seqfile_core::class::DataInput;
 use seqfile_core::loss::LossCount;
 use seqfile_core::model::{Field, Type, Value};
-use seqfile_core::stream::{self, Batch, Need, Origin, Pipeline, Source, Staged};
-use seqfile_core::{Result, Schema};
+use seqfile_core::stream::{Origin, Source};
 use seqfile_table::array::RowError;
-use seqfile_table::{Columns, Rows};
+use seqfile_table::{Rows, Table};
 use twox_hash::XxHash3_64;
 
 use super::cell::read_ordered;
@@ -18,8 +16,8 @@ use super::{as_text, columns_of};
 const SHOWN_VALUES: usize = 3;
 const BARS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
-/// The profile of `source`, which is read once, when the profile is.
-pub fn profile(source: Box<dyn Source>) -> Result<Box<dyn Source>> {
+/// The profile of `table`, which is read once, when the profile is.
+pub fn profile(table: Table) -> Result<Table> {
     let fields = [
         text("column"),
         text("type"),
@@ -32,17 +30,17 @@ pub fn profile(source: Box<dyn Source>) -> Result<Box<dyn Source>> {
         number("rows"),
         Field::new("is_exact", Type::Bool),
     ];
-    Later::source(fields.into(), || Ok(summaries(source)?.into_iter().map(Summary::into_row).collect()))
+    later(fields.into(), || Ok(summaries(table)?.into_iter().map(Summary::into_row).collect()))
 }
 
-/// Like [`profile`], in few enough columns for a screen, and with histograms. It reads `source` at once.
-pub fn profile_for_screen(source: Box<dyn Source>) -> Result<Box<dyn Source>> {
-    let summaries = summaries(source)?;
+/// Like [`profile`], in few enough columns for a screen, and with histograms. It reads `table` at once.
+pub fn profile_for_screen(table: Table) -> Result<Table> {
+    let summaries = summaries(table)?;
     let has_losses = summaries.iter().any(|summary| summary.losses > 0);
     let mut fields = vec![text("column"), text("type"), number("nulls")];
     fields.extend(has_losses.then(|| number("losses")));
     fields.extend(["distinct", "min", "max", "values"].map(text));
-    Later::source(fields, move || {
+    later(fields, move || {
         Ok(summaries.into_iter().map(|summary| summary.into_screen_row(has_losses)).collect())
     })
 }
@@ -58,33 +56,20 @@ fn number(name: &str) -> Field {
 type Row = Vec<Value<'static>>;
 
 /// Rows that are made at the first read, so that a bad output is refused before the long work.
-struct Later<F> {
-    rows: Rows,
-    make: Option<F>,
+fn later(fields: Vec<Field>, make: impl FnOnce() -> Result<Vec<Row>> + Send + 'static) -> Result<Table> {
+    let rows = Rows::new(fields.into())?;
+    let schema = rows.schema().clone();
+    let batch = move || {
+        let mut made = make()?;
+        rows.batch_of_values(Origin::unnamed(0), made.len(), |row| Ok(std::mem::take(&mut made[row])))
+    };
+    Ok(Table::new(&schema, std::iter::once_with(batch)))
 }
 
-impl<F: FnOnce() -> Result<Vec<Row>> + Send + 'static> Later<F> {
-    fn source(fields: Vec<Field>, make: F) -> Result<Box<dyn Source>> {
-        Ok(Box::new(Self { rows: Rows::new(fields.into(), None)?, make: Some(make) }))
-    }
-}
-
-impl<F: FnOnce() -> Result<Vec<Row>> + Send> Source for Later<F> {
-    fn schema(&self) -> &Arc<Schema> {
-        self.rows.schema()
-    }
-
-    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        let Some(make) = self.make.take() else { return Ok(false) };
-        batch.begin(self.rows.schema(), Origin::unnamed(0));
-        (0..).zip(make()?).try_for_each(|(number, row)| self.rows.push(batch, number, &row)).map(|()| true)
-    }
-}
-
-fn summaries(source: Box<dyn Source>) -> Result<Vec<Summary>> {
-    let (columns, losses) = (Columns::new(source.schema()), source.schema().losses().clone());
-    let sketches = sketch_all(source, columns.clone())?;
-    let losses = losses.counts();
+fn summaries(table: Table) -> Result<Vec<Summary>> {
+    let columns = table.schema().clone().warning_of_unknown_classes();
+    let sketches = sketch_all(table)?;
+    let losses = columns.records().losses().counts();
     columns
         .fields()
         .iter()
@@ -93,28 +78,19 @@ fn summaries(source: Box<dyn Source>) -> Result<Vec<Summary>> {
         .collect()
 }
 
-fn sketch_all(source: Box<dyn Source>, columns: Columns) -> Result<Vec<Sketch>> {
-    let mut sketches: Vec<_> = columns.fields().iter().map(|_| Sketch::default()).collect();
-    let stage = stream::stage(Need::Columns, move |batch: &mut Batch| {
+fn sketch_all(table: Table) -> Result<Vec<Sketch>> {
+    let schema = table.schema().clone();
+    let mut sketches: Vec<_> = schema.fields().iter().map(|_| Sketch::default()).collect();
+    let of_batches = table.run(move |batch| {
+        let arrays = batch.all_columns(&schema)?;
         let file = batch.origin().name().unwrap_or_default().as_bytes();
         let seed = XxHash3_64::oneshot_with_seed(if batch.is_empty() { 0 } else { batch.number(0) }, file);
-        let sketch = |arrays: Vec<_>, count| {
-            let columns = columns_of(&arrays, columns.fields());
-            columns
-                .iter()
-                .map(|column| Sketch::of(column, count, seed))
-                .collect::<Result<Vec<_>>>()
-                .map_err(RowError::at(0))
-        };
-        columns.with_arrays(batch, &columns.all(), sketch, |batch, sketches| {
-            batch.attach(sketches);
-            Ok(())
-        })
+        let columns = columns_of(&arrays, schema.fields());
+        let sketches = columns.iter().map(|column| Sketch::of(column, batch.len(), seed));
+        sketches.collect::<Result<Vec<_>>>().map_err(RowError::at(0))
     });
-    let mut pipeline = Pipeline::new(Staged::new(source, stage)).with_need(Need::Columns);
-    while let Some(batch) = pipeline.next_batch()? {
-        let more = batch.detach::<Vec<Sketch>>().unwrap_or_default();
-        sketches.iter_mut().zip(more).for_each(|(sketch, more)| sketch.merge(more));
+    for more in of_batches {
+        sketches.iter_mut().zip(more?).for_each(|(sketch, more)| sketch.merge(more));
     }
     Ok(sketches)
 }

@@ -42,7 +42,14 @@ impl RowError {
     }
 }
 
+/// What was made of some rows, or an error about one of them.
 pub type RowResult<T> = Result<T, RowError>;
+
+/// Calls `visit` with the index of each of `count` rows.
+#[inline(always)]
+pub fn each_row(count: usize, mut visit: impl FnMut(usize) -> Result<()>) -> RowResult<()> {
+    (0..count).try_for_each(|row| visit(row).map_err(RowError::at(row)))
+}
 
 /// The values at `indexes`, which rise.
 pub fn take(array: &ArrayRef, indexes: &[u32]) -> ArrayRef {

@@ -5,11 +5,10 @@ use seqfile_classes::hive::HiveBinary;
 use seqfile_core::class::DataInput;
 use seqfile_core::loss::Losses;
 use seqfile_core::model::Type;
-use seqfile_core::stream::Batch;
 
 use super::cells::{fill, integer_range};
-use super::decode_columns;
 use super::hive_text::CELLS_AT_ONCE;
+use super::{Undecoded, decode_columns};
 use crate::array::{Builder, RowError, RowResult};
 
 /// The days on which both of Hive's calendars agree, up to the year 9999.
@@ -17,7 +16,7 @@ const USUAL_DAYS: std::ops::Range<i64> = -141_427..2_932_897;
 
 pub(super) fn decode(
     binary: &HiveBinary,
-    batch: &Batch,
+    batch: &Undecoded<'_>,
     places: &[usize],
     is_whole: bool,
 ) -> RowResult<Vec<ArrayRef>> {

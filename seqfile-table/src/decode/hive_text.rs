@@ -4,10 +4,9 @@ use arrow_array::ArrayRef;
 use seqfile_classes::hive::HiveText;
 use seqfile_core::Result;
 use seqfile_core::loss::Losses;
-use seqfile_core::stream::Batch;
 use wide::u8x16;
 
-use super::{decode_columns, fill_text};
+use super::{Undecoded, decode_columns, fill_text};
 use crate::array::{Builder, RowError, RowResult};
 
 /// How many fields are found before they are parsed. So few stay in the fastest cache.
@@ -15,7 +14,7 @@ pub(super) const CELLS_AT_ONCE: usize = 2048;
 
 pub(super) fn decode(
     text: &HiveText,
-    batch: &Batch,
+    batch: &Undecoded<'_>,
     places: &[usize],
     is_whole: bool,
 ) -> RowResult<Vec<ArrayRef>> {

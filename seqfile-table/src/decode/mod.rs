@@ -14,7 +14,7 @@ use arrow_array::ArrayRef;
 use seqfile_classes::hive::{HiveBinary, HiveText};
 use seqfile_core::model::{Field, Type, Value};
 use seqfile_core::stream::Batch;
-use seqfile_core::{Class, Result};
+use seqfile_core::{Class, Record, Result, Schema};
 
 pub use binary::fill_binary;
 pub use cells::decode_columns;
@@ -23,10 +23,39 @@ pub use text::fill_text;
 
 use crate::array::{Builder, RowError, RowResult};
 
-/// The columns at `places`, which rise, of a batch of stored rows.
+/// The records that a batch of rows is decoded from.
+#[derive(Debug)]
+pub struct Undecoded<'a> {
+    pub(crate) batch: &'a Batch,
+    pub(crate) rows: &'a [u32],
+    pub(crate) schema: &'a Schema,
+}
+
+impl<'a> Undecoded<'a> {
+    pub(crate) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn schema(&self) -> &'a Schema {
+        self.schema
+    }
+
+    /// The record of the row at `index`.
+    #[inline]
+    pub fn get(&self, index: usize) -> Record<'a> {
+        self.batch.get(self.rows[index] as usize)
+    }
+
+    /// The record of each row.
+    pub fn iter(&self) -> impl Iterator<Item = Record<'a>> {
+        (0..self.len()).map(|index| self.get(index))
+    }
+}
+
+/// The columns at `places`, which rise, of records whose values are rows.
 ///
 /// If the row `is_whole` with these, what it has beyond its columns is a loss too.
-pub(crate) fn records(batch: &Batch, places: &[usize], is_whole: bool) -> RowResult<Vec<ArrayRef>> {
+pub(crate) fn rows(batch: &Undecoded<'_>, places: &[usize], is_whole: bool) -> RowResult<Vec<ArrayRef>> {
     let class = batch.schema().value();
     let Type::Row(fields) = class.data_type() else { return Ok(Vec::new()) };
     if let Some(text) = class.serialization::<HiveText>() {
@@ -40,7 +69,7 @@ pub(crate) fn records(batch: &Batch, places: &[usize], is_whole: bool) -> RowRes
 }
 
 /// The batch's class, with no losses but those of the `wanted` columns and, if the row `is_whole`, of extra fields.
-fn class_for(batch: &Batch, wanted: &[(usize, &Field)], is_whole: bool) -> Class {
+fn class_for(batch: &Undecoded<'_>, wanted: &[(usize, &Field)], is_whole: bool) -> Class {
     let (class, losses) = (batch.schema().value(), batch.schema().losses());
     let Type::Row(fields) = class.data_type() else { return class.clone() };
     let places: HashSet<_> = wanted.iter().map(|(place, _)| *place).collect();
@@ -57,7 +86,7 @@ fn class_for(batch: &Batch, wanted: &[(usize, &Field)], is_whole: bool) -> Class
 
 /// The `wanted` columns, each given by its place, of values that are rows of `width` fields or else one column.
 pub(crate) fn values(
-    batch: &Batch,
+    batch: &Undecoded<'_>,
     width: Option<usize>,
     wanted: &[(usize, &Field)],
     is_whole: bool,

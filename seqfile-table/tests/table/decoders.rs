@@ -6,31 +6,35 @@ use seqfile_classes::spec::{Spec, SpecOptions};
 use seqfile_core::class::DataOutput;
 use seqfile_core::loss::{Losses, Policy};
 use seqfile_core::model::{Field, Fields, Type, Value};
-use seqfile_core::stream::{Need, Pipeline, Records, Source, Staged};
+use seqfile_core::stream::{Records, Source};
 use seqfile_core::{Class, Schema};
-use seqfile_table::Columns;
-use seqfile_table::encode::StoreRows;
+use seqfile_table::array::View;
+use seqfile_table::{Table, TableSchema};
 
 use crate::tables::{self, Row};
 
 /// The rows up to the first error, and whether there was one.
 fn by_column(source: Box<dyn Source>) -> (Vec<Row>, bool) {
-    let (columns, mut rows) = (Columns::new(source.schema()), Vec::new());
-    let mut pipeline = Pipeline::new(source).with_need(Need::Columns);
-    while let Some(batch) = pipeline.next_batch().unwrap() {
-        let keep = |row: &[Value<'_>], _: &mut _| {
-            rows.push(row.iter().cloned().map(Value::into_owned).collect());
-            Ok(())
-        };
-        if columns.encode_rows(batch, keep).is_err() {
-            return (rows, true);
-        }
+    let table = Table::decode(source);
+    let schema = table.schema().clone();
+    let batches = table.run(move |batch| {
+        let arrays = batch.all_columns(&schema)?;
+        let views = View::all(&arrays, schema.fields());
+        Ok(Vec::from_iter(
+            (0..batch.len()).map(|row| views.iter().map(|view| view.value(row).into_owned()).collect()),
+        ))
+    });
+    let mut rows = Vec::new();
+    for batch in batches {
+        let Ok(more) = batch else { return (rows, true) };
+        rows.extend(more);
     }
     (rows, false)
 }
 
 fn by_record(source: Box<dyn Source>) -> (Vec<Row>, bool) {
-    let (columns, mut records, mut rows) = (Columns::new(source.schema()), Records::new(source), Vec::new());
+    let (columns, mut records, mut rows) =
+        (TableSchema::new(source.schema()), Records::new(source), Vec::new());
     while let Some(record) = records.read().unwrap() {
         match columns.row(record) {
             Ok(row) => rows.push(row.into_iter().map(Value::into_owned).collect()),
@@ -161,10 +165,7 @@ fn rows_that_are_stored_by_column_read_back_or_are_refused() {
     for _ in 0..200 {
         let fields = some_fields(&mut random, &tables::types());
         let rows = tables::rows(&mut random, &fields, 20);
-        let source = tables::source(&fields, &rows);
-        let store = StoreRows::new(source.schema()).unwrap();
-        let schema = store.schema().clone();
-        match tables::read(Staged::new(source, store).with_schema(schema)) {
+        match tables::read(tables::source(&fields, &rows).encode_for_storing()) {
             Ok(stored) => {
                 tables::assert_same(&stored, &rows, Type::Row(fields));
                 count += 1;

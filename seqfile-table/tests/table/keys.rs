@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use seqfile_core::model::{Fields, Type, Value};
-use seqfile_core::stream::Records;
+use seqfile_core::stream::{Need, Records};
 use seqfile_table::key::{self, Key};
 
 use crate::tables;
@@ -10,7 +10,8 @@ use crate::tables;
 /// Checks each pair of some rows under the key of all their columns.
 fn assert_ordered(random: &mut Rng, fields: &Fields, names: &str) {
     let rows = tables::rows(random, fields, 60);
-    let mut records = Records::new(key::rekey(tables::source(fields, &rows), names).unwrap());
+    let mut records =
+        Records::new(key::rekey(tables::source(fields, &rows), names).unwrap().encode(Need::Keys));
     let (order, mut keys) = (records.schema().key().order().unwrap().clone(), Vec::new());
     while let Some(record) = records.read().unwrap() {
         keys.push(record.key().to_vec());

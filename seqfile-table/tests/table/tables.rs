@@ -7,7 +7,7 @@ use fastrand::Rng;
 use seqfile_core::model::{Date, Decimal, Field, Fields, Time, Timestamp, Type, Value};
 use seqfile_core::stream::{Batch, Origin, Records, Source};
 use seqfile_core::{Result, Schema};
-use seqfile_table::{Columns, Rows};
+use seqfile_table::{Rows, Stream, Table, TableSchema};
 
 pub type Row = Vec<Value<'static>>;
 
@@ -181,20 +181,20 @@ pub fn records(schema: Schema, records: Vec<(Vec<u8>, Vec<u8>)>) -> Box<dyn Sour
 }
 
 /// These rows under their numbers.
-pub fn source(fields: &Fields, rows: &[Row]) -> Box<dyn Source> {
-    let table = Rows::new(fields.clone(), None).unwrap();
-    let record = |(number, row): (u64, &Row)| {
-        let mut key = Vec::new();
-        let length = table.write(number, row, &mut key).unwrap();
-        let value = key.split_off(length);
-        (key, value)
+pub fn source(fields: &Fields, rows: &[Row]) -> Table {
+    let kind = Rows::new(fields.clone()).unwrap();
+    let batch = |(rows, first): (&[Row], u64)| {
+        kind.batch_of_values(Origin::new("memory", first), rows.len(), |row| Ok(rows[row].clone()))
     };
-    records(Schema::clone(table.schema()), (0..).zip(rows).map(record).collect())
+    let batches: Vec<_> = rows.chunks(300).zip((0..).step_by(300)).map(batch).collect();
+    Table::new(kind.schema(), batches.into_iter())
 }
 
 /// All rows of `source`, decoded a record at a time.
-pub fn read(source: impl Source) -> Result<Vec<Row>> {
-    let (columns, mut records, mut rows) = (Columns::new(source.schema()), Records::new(source), Vec::new());
+pub fn read(source: impl Into<Stream>) -> Result<Vec<Row>> {
+    let source = source.into().into_records();
+    let (columns, mut records, mut rows) =
+        (TableSchema::new(source.schema()), Records::new(source), Vec::new());
     while let Some(record) = records.read()? {
         rows.push(columns.row(record)?.into_iter().map(Value::into_owned).collect());
     }

@@ -7,9 +7,10 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use seqfile_classes::calendar::Clock;
-use seqfile_core::stream::{self, Source};
+use seqfile_core::stream::Source;
 use seqfile_core::wording::Setting;
 use seqfile_core::{Error, Result};
+use seqfile_table::Stream;
 
 use super::{Database, TableName};
 use crate::read::format_of;
@@ -116,19 +117,18 @@ fn try_converting(files: &Files, keeps_nanoseconds: bool) -> Result<()> {
 }
 
 #[cfg(feature = "parquet")]
-fn write_to_nowhere(rows: Box<dyn Source>, keeps_nanoseconds: bool) -> Result<()> {
+fn write_to_nowhere(rows: Stream, keeps_nanoseconds: bool) -> Result<()> {
     use seqfile_core::storage::Destination;
     use seqfile_formats::parquet::ParquetWriter;
-    use seqfile_table::{Columns, Sides};
 
     let nowhere = Destination::stream("Parquet", std::io::sink()).file()?;
     let writer = ParquetWriter::new().nanoseconds(keeps_nanoseconds);
-    let mut sink = writer.sink(Columns::of_sides(rows.schema(), Sides::Both), nowhere)?;
-    stream::copy(rows, &mut *sink)?;
-    sink.finish()
+    let table = rows.into_table();
+    let sink = writer.sink(table.schema().clone(), nowhere)?;
+    table.write_to(sink).map(drop)
 }
 
 #[cfg(not(feature = "parquet"))]
-fn write_to_nowhere(rows: Box<dyn Source>, _keeps_nanoseconds: bool) -> Result<()> {
-    stream::count(stream::Staged::checked(rows), stream::Need::Records).map(drop)
+fn write_to_nowhere(rows: Stream, _keeps_nanoseconds: bool) -> Result<()> {
+    rows.into_table().run(seqfile_table::TableBatch::load).collect()
 }

@@ -2,7 +2,7 @@
 
 use seqfile_formats::archive::ArchiveWriter;
 
-use super::{Descriptor, Holds};
+use super::{Create, Descriptor, Holds};
 
 pub const ZIP: Descriptor = Descriptor {
     // A name stands in an entry's header, and again in the list at the end.
@@ -12,11 +12,11 @@ pub const ZIP: Descriptor = Descriptor {
     #[cfg(feature = "archives")]
     open: Some(|opening, input| opening.unpacked(opening.archives().zip(input)?)),
     #[cfg(feature = "archives")]
-    create: Some(|_, destination, _| Ok(ArchiveWriter::new().zip(destination.file()?))),
+    create: Some(Create::Records(|_, destination, _| Ok(ArchiveWriter::new().zip(destination.file()?)))),
     #[cfg(not(feature = "archives"))]
     open: Some(|_, _| super::missing("archives")),
     #[cfg(not(feature = "archives"))]
-    create: Some(|_, _, _| super::missing("archives")),
+    create: Some(Create::Records(|_, _, _| super::missing("archives"))),
     ..Descriptor::new("zip", &["zip"], Holds::Contents)
 };
 
@@ -31,9 +31,9 @@ pub const TAR: Descriptor = Descriptor {
     #[cfg(feature = "archives")]
     open: Some(|opening, input| opening.unpacked(opening.archives().codec(opening.codec()?).tar(input)?)),
     #[cfg(feature = "archives")]
-    create: Some(|plan, destination, _| {
+    create: Some(Create::Records(|plan, destination, _| {
         Ok(ArchiveWriter::new().codec(plan.outer_codec.clone()).tar(destination.file()?))
-    }),
+    })),
     ..ZIP
 };
 
@@ -42,6 +42,6 @@ pub const DIR: Descriptor = Descriptor {
     is_folder: true,
     read_options: &["encoding", "max_record_size"],
     open: Some(|_, _| Err(seqfile_core::Error::usage("this cannot be read as dir"))),
-    create: Some(|_, destination, _| ArchiveWriter::new().dir(destination)),
+    create: Some(Create::Records(|_, destination, _| ArchiveWriter::new().dir(destination))),
     ..Descriptor::new("dir", &[], Holds::Contents)
 };

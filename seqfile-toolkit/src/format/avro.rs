@@ -2,9 +2,9 @@
 
 use seqfile_core::Result;
 use seqfile_core::storage::Input;
-use seqfile_core::stream::Source;
 use seqfile_formats::avro::{AvroReader, is_start};
 use seqfile_hive::avro::SCHEMA_PROPERTY;
+use seqfile_table::Stream;
 
 use super::{Descriptor, Holds};
 use crate::read::Opening;
@@ -17,7 +17,7 @@ pub const AVRO: Descriptor = Descriptor {
     ..Descriptor::new("avro", &["avro"], Holds::Columns)
 };
 
-fn open(opening: &Opening<'_>, input: Input) -> Result<Box<dyn Source>> {
+fn open(opening: &Opening<'_>, input: Input) -> Result<Stream> {
     opening.refuse_key_spec()?;
     let table = opening.file.table.as_ref().map(|place| place.table.definition());
     let reader = AvroReader {

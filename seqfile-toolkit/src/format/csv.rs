@@ -4,13 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use seqfile_core::storage::{Destination, Input};
-use seqfile_core::stream::{Sink, Source};
 use seqfile_core::wording::worded;
 use seqfile_core::{Error, Result, Schema};
 use seqfile_formats::csv::{CsvReader, CsvWriter};
-use seqfile_table::Columns;
+use seqfile_table::Stream;
+use seqfile_table::sink::TextSink;
 
-use super::{Descriptor, Format, Holds};
+use super::{Create, Descriptor, Format, Holds};
 use crate::options::refuse_any;
 use crate::read::Opening;
 use crate::write::Plan;
@@ -42,12 +42,12 @@ pub const CSV: Descriptor = Descriptor {
         "bom",
     ],
     open: Some(open),
-    create: Some(create),
+    create: Some(Create::Text(create)),
     torn_end: b"\"",
     ..Descriptor::new("csv", &["csv"], Holds::Columns)
 };
 
-fn open(opening: &Opening<'_>, input: Input) -> Result<Box<dyn Source>> {
+fn open(opening: &Opening<'_>, input: Input) -> Result<Stream> {
     let (options, path) = (opening.options(), opening.file.path());
     refuse_any(&[(
         options.no_quotes && options.escape.is_some(),
@@ -74,9 +74,10 @@ fn open(opening: &Opening<'_>, input: Input) -> Result<Box<dyn Source>> {
         .losses(opening.losses())
         .max_record_size(opening.opener.limit())
         .source(input)
+        .map(Stream::from)
 }
 
-fn create(plan: &Plan, destination: Destination, schema: &Arc<Schema>) -> Result<Box<dyn Sink>> {
+fn create(plan: &Plan, destination: Destination, schema: &Arc<Schema>) -> Result<TextSink> {
     let options = &plan.options;
     let usual = plan.file_path.as_deref().map_or(b',', usual_separator);
     CsvWriter::new()
@@ -85,7 +86,7 @@ fn create(plan: &Plan, destination: Destination, schema: &Arc<Schema>) -> Result
         .spreadsheet(options.spreadsheet)
         .bom(options.bom)
         .codec(plan.outer_codec.clone())
-        .sink(Columns::of_sides(schema, options.chosen_sides()), destination.file()?)
+        .sink(plan.columns(schema), destination.file()?)
 }
 
 /// What stands between the cells of a table at `path`, unless an option says: a tab in a `.tsv`, or else a comma.

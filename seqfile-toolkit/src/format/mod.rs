@@ -16,8 +16,10 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use seqfile_core::storage::{Destination, Input};
-use seqfile_core::stream::{Sink, Source};
+use seqfile_core::stream::Sink;
 use seqfile_core::{Codec, Error, Result, Schema};
+use seqfile_table::Stream;
+use seqfile_table::sink::{ColumnSink, TextSink};
 
 use crate::options::Declaration;
 use crate::read::Opening;
@@ -77,8 +79,16 @@ formats! {
     Orc => orc::ORC,
 }
 
-type Open = fn(&Opening<'_>, Input) -> Result<Box<dyn Source>>;
-type Create = fn(&Plan, Destination, &Arc<Schema>) -> Result<Box<dyn Sink>>;
+type Open = fn(&Opening<'_>, Input) -> Result<Stream>;
+pub(crate) type CreateSink<S> = fn(&Plan, Destination, &Arc<Schema>) -> Result<S>;
+
+/// How to start one file, by what its format takes.
+#[derive(Clone, Copy)]
+pub(crate) enum Create {
+    Records(CreateSink<Box<dyn Sink>>),
+    Text(CreateSink<TextSink>),
+    Columns(CreateSink<ColumnSink>),
+}
 
 /// All that is particular to one format. Start from [`Descriptor::new`], and set what differs.
 pub(crate) struct Descriptor {

@@ -1,9 +1,9 @@
 //! ORC.
 
 use seqfile_core::storage::Input;
-use seqfile_core::stream::Source;
 use seqfile_core::{Error, Result};
 use seqfile_formats::orc::{OrcFile, OrcReader, is_start};
+use seqfile_table::Stream;
 
 use super::{Descriptor, Holds};
 use crate::read::Opening;
@@ -17,7 +17,7 @@ pub const ORC: Descriptor = Descriptor {
     ..Descriptor::new("orc", &["orc"], Holds::Columns)
 };
 
-fn open(opening: &Opening<'_>, input: Input) -> Result<Box<dyn Source>> {
+fn open(opening: &Opening<'_>, input: Input) -> Result<Stream> {
     opening.refuse_key_spec()?;
     let (opener, acid) = (opening.opener, opening.file.acid.as_ref());
     let file = OrcFile::open(input, opener.limit(), opener.header_limit())?;

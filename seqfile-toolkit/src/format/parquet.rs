@@ -1,6 +1,6 @@
 //! Parquet.
 
-use super::{Descriptor, Holds};
+use super::{Create, Descriptor, Holds};
 
 pub const PARQUET: Descriptor = Descriptor {
     // The last byte starts the first page's header, or else the footer.
@@ -21,11 +21,11 @@ pub const PARQUET: Descriptor = Descriptor {
     #[cfg(feature = "parquet")]
     open: Some(built::open),
     #[cfg(feature = "parquet")]
-    create: Some(built::create),
+    create: Some(Create::Columns(built::create)),
     #[cfg(not(feature = "parquet"))]
     open: Some(|_, _| super::missing("parquet")),
     #[cfg(not(feature = "parquet"))]
-    create: Some(|_, _, _| super::missing("parquet")),
+    create: Some(Create::Columns(|_, _, _| super::missing("parquet"))),
     ..Descriptor::new("parquet", &["parquet"], Holds::Columns)
 };
 
@@ -36,11 +36,12 @@ mod built {
     use seqfile_classes::calendar::Zone;
     use seqfile_core::seq::Layout;
     use seqfile_core::storage::{Destination, Input};
-    use seqfile_core::stream::{Sink, Source};
+
     use seqfile_core::wording::worded;
     use seqfile_core::{Error, Result, Schema};
     use seqfile_formats::parquet::{ParquetReader, ParquetWriter};
-    use seqfile_table::Columns;
+    use seqfile_table::Stream;
+    use seqfile_table::sink::ColumnSink;
 
     use crate::read::Opening;
     use crate::write::Plan;
@@ -48,13 +49,13 @@ mod built {
     /// How much the row groups of all open parts may take together.
     const MEMORY: u64 = 64 << 20;
 
-    pub fn open(opening: &Opening<'_>, input: Input) -> Result<Box<dyn Source>> {
+    pub fn open(opening: &Opening<'_>, input: Input) -> Result<Stream> {
         opening.refuse_key_spec()?;
         let reader = ParquetReader::new().scan(opening.scan()).clock(opening.clock()?);
         opening.described(reader.int96_as_instants(opening.file.is_in_table()).source(input)?)
     }
 
-    pub fn create(plan: &Plan, destination: Destination, schema: &Arc<Schema>) -> Result<Box<dyn Sink>> {
+    pub fn create(plan: &Plan, destination: Destination, schema: &Arc<Schema>) -> Result<ColumnSink> {
         let options = &plan.options;
         let codec = match (options.compression, options.codec.clone(), options.level) {
             (None, codec, _) => Some(plan.at_level(codec.map_or_else(|| "snappy".parse(), Ok)?)?),
@@ -73,6 +74,6 @@ mod built {
         if let Some(size) = share.or(options.max_file_size.map(|size| size / 4)) {
             writer = writer.row_group_size(size.min(MEMORY) as usize);
         }
-        writer.sink(Columns::of_sides(schema, options.chosen_sides()), destination.file()?)
+        writer.sink(plan.columns(schema), destination.file()?)
     }
 }

@@ -2,9 +2,9 @@
 
 use seqfile_core::model::Type;
 use seqfile_core::storage::Input;
-use seqfile_core::stream::Source;
 use seqfile_core::{Class, Error, Result};
 use seqfile_formats::rcfile::{RcReader, is_start};
+use seqfile_table::Stream;
 
 use super::{Descriptor, Holds};
 use crate::read::Opening;
@@ -18,7 +18,7 @@ pub const RC_FILE: Descriptor = Descriptor {
     ..Descriptor::new("rcfile", &["rc"], Holds::Records)
 };
 
-fn open(opening: &Opening<'_>, input: Input) -> Result<Box<dyn Source>> {
+fn open(opening: &Opening<'_>, input: Input) -> Result<Stream> {
     opening.refuse_key_spec()?;
     let (opener, cells) = (opening.opener, Class::named("BytesWritable"));
     let row_class = match opening.file.row_format() {
@@ -40,5 +40,5 @@ fn open(opening: &Opening<'_>, input: Input) -> Result<Box<dyn Source>> {
         max_header_size: opener.header_limit(),
         losses: opening.losses(),
     };
-    reader.source(input)
+    reader.source(input).map(Stream::from)
 }

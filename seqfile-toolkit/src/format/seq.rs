@@ -7,8 +7,9 @@ use seqfile_core::storage::{Destination, Location};
 use seqfile_core::stream::Sink;
 use seqfile_core::wording::worded;
 use seqfile_core::{Codec, Compression, Error, ErrorKind, Result, Schema, Writer};
+use seqfile_table::Stream;
 
-use super::{Descriptor, Holds};
+use super::{Create, Descriptor, Holds};
 use crate::options::refuse_any;
 use crate::write::{Plan, piece_size};
 
@@ -28,8 +29,12 @@ pub const SEQ: Descriptor = Descriptor {
         "partition_by",
         "append",
     ],
-    open: Some(|opening, input| opening.stored(Box::new(opening.opener.seq.source(input)?))),
-    create: Some(|plan, destination, schema| Ok(Box::new(writer(plan, schema)?.create(destination)?))),
+    open: Some(|opening, input| {
+        opening.stored(Box::new(opening.opener.seq.source(input)?)).map(Stream::from)
+    }),
+    create: Some(Create::Records(|plan, destination, schema| {
+        Ok(Box::new(writer(plan, schema)?.create(destination)?))
+    })),
     ..Descriptor::new("seq", &["seq"], Holds::Records)
 };
 
@@ -39,9 +44,9 @@ pub const MAP_FILE: Descriptor = Descriptor {
     is_start: |_| Ok(false),
     is_folder: true,
     write_options: &["compression", "codec", "level", "block_size", "meta", "sync", "max_file_size"],
-    create: Some(|plan, destination, schema| {
+    create: Some(Create::Records(|plan, destination, schema| {
         Ok(Box::new(MapFileWriter::create(&writer(plan, schema)?, destination)?))
-    }),
+    })),
     ..SEQ
 };
 

@@ -3,15 +3,20 @@
 use std::io::IsTerminal;
 
 use seqfile_formats::screen::Screen;
+use seqfile_table::TableSchema;
 
-use super::{Descriptor, Holds};
+use super::{Create, Descriptor, Holds};
 
 pub const TABLE: Descriptor = Descriptor {
     is_named: false,
     write_options: &["keys", "values"],
-    create: Some(|plan, destination, schema| {
-        Ok(standard_output().sink(schema, plan.options.chosen_sides(), destination.file()?))
-    }),
+    create: Some(Create::Columns(|plan, destination, schema| {
+        Ok(standard_output().sink(
+            &TableSchema::new(schema),
+            plan.options.chosen_sides(),
+            destination.file()?,
+        ))
+    })),
     ..Descriptor::new("table", &[], Holds::Columns)
 };
 

@@ -1,23 +1,23 @@
 //! A look at an unknown file: its header or its columns, and a way to read it that was tried on its first records.
 
+use std::sync::Arc;
+
 use seqfile_classes::payload;
 use seqfile_classes::recognise::{Guess, Sample};
 use seqfile_core::loss::Losses;
 use seqfile_core::model::{Fields, Type};
 use seqfile_core::seq::{Header, is_packed_file, kind_of_start};
-use seqfile_core::stream::{self, Batch, Need, Origin, Records, Source, Staged};
+use seqfile_core::stream::{Batch, Origin, Records, Source};
 use seqfile_core::wording::{Setting, worded};
 use seqfile_core::{Class, Error, Result, Schema};
 use seqfile_formats::rcfile;
 use seqfile_formats::spec::is_noted;
-use seqfile_table::encode::json_lines;
-use seqfile_table::{Columns, Sides};
+use seqfile_table::{Sides, Stream, TableSchema, json};
 
 use super::opener::is_placeholder;
-use super::shaping::Held;
 use super::{Files, InputFile, Opener};
+use crate::Format;
 use crate::options::{Declared, Given};
-use crate::{Format, limit};
 
 const SAMPLE_RECORDS: usize = 200;
 const SAMPLE_BYTES: usize = 4 << 20;
@@ -95,7 +95,7 @@ impl Files {
             Err(error) => return Err(error),
         };
         let rows = source.filter(|source| matches!(source.schema().value().data_type(), Type::Row(_)));
-        Ok(rows.map(|rows| Columns::quietly(rows.schema(), Sides::Both).fields().clone()))
+        Ok(rows.map(|rows| TableSchema::new(rows.schema()).fields().clone()))
     }
 
     /// What probably wrote `file`, and how to read it. A jar that cannot tell a class's layout is an error.
@@ -234,14 +234,14 @@ impl Files {
                 &setting.value().map_or(Given::On, |value| Given::Typed(value.into())),
             )?;
         }
-        let records = Held::new(first.schema().clone(), Some(first.select(0..first.len())?));
+        let records = Held { schema: first.schema().clone(), batch: Some(first.select(0..first.len())?) };
         let source = Opener::new(options)?.opening(file, Format::Seq).stored(Box::new(records))?;
         let classes = [source.schema().key().clone(), source.schema().value().clone()];
         if classes.iter().all(Class::is_known) {
-            let printed = Staged::new(limit(source, SAMPLE_RECORDS as u64), |batch: &mut Batch| {
-                json_lines(batch, Sides::Both)
-            });
-            stream::count(printed, Need::Count)?;
+            let first = Stream::from(source).limit(SAMPLE_RECORDS as u64).into_table();
+            first
+                .run(|batch| json::write_pairs(batch, Sides::Both, &mut Vec::new()))
+                .try_for_each(|printed| printed)?;
         }
         Ok(classes)
     }
@@ -319,4 +319,20 @@ fn lack_of_meaning(key: &Class, value: &Class, is_unguessed: bool) -> Option<Str
         _ => return None,
     };
     Some(worded(note))
+}
+
+/// A source of one batch.
+struct Held {
+    schema: Arc<Schema>,
+    batch: Option<Batch>,
+}
+
+impl Source for Held {
+    fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
+        Ok(self.batch.take().map(|held| *batch = held).is_some())
+    }
 }

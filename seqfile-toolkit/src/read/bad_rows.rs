@@ -8,11 +8,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use seqfile_core::class::write_hex;
-use seqfile_core::loss::BadRows;
+use seqfile_core::loss::{BadRow, BadRows, Stored};
 use seqfile_core::model::Value;
-use seqfile_core::stream::Batch;
 use seqfile_core::{Error, ErrorKind, Result};
-use seqfile_table::table::stored_cells;
 
 use crate::Monitor;
 use crate::monitor::lock;
@@ -111,8 +109,8 @@ impl Opened {
 }
 
 impl BadRows for BadRowFile {
-    fn keep(&self, batch: &mut Batch, error: &Error) -> Result<()> {
-        let line = describe(batch, error)?;
+    fn keep(&self, row: &BadRow) -> Result<()> {
+        let line = describe(row);
         let mut opened = lock(&self.opened);
         let opened = opened.as_mut().expect("it is started before any record is read");
         if opened.written.insert(opened.hasher.hash_one(&line)) {
@@ -129,49 +127,44 @@ impl Drop for Opened {
     }
 }
 
-fn describe(batch: &mut Batch, error: &Error) -> Result<Vec<u8>> {
+fn describe(row: &BadRow) -> Vec<u8> {
+    let error = &row.error;
     let text = |text: &str| Value::String(text.to_owned().into());
     let number = |number: u64| Value::Int(number as i64);
     let mut members = vec![
-        ("path", batch.origin().name().map_or(Value::Null, text)),
-        ("record", number(batch.number(0) + 1)),
+        ("path", row.path.as_deref().map_or(Value::Null, text)),
+        ("record", number(row.number + 1)),
         ("column", error.column().map_or(Value::Null, text)),
         ("cause", text(error.bare_message())),
     ];
     members.extend(error.line().map(|line| ("line", number(line))));
     members.extend(error.offset().map(|offset| ("offset", number(offset))));
-    members.extend(stored(batch)?);
+    members.extend(members_of(&row.stored));
 
     let mut line = Vec::new();
     Value::Map(members.into_iter().map(|(name, value)| (text(name), value)).collect()).write_json(&mut line);
     line.push(b'\n');
-    Ok(line)
+    line
 }
 
 /// All that the record holds: its bytes in hex and, where they are UTF-8, as text too.
-fn stored(batch: &mut Batch) -> Result<Vec<(&'static str, Value<'static>)>> {
+fn members_of(stored: &Stored) -> Vec<(&'static str, Value<'static>)> {
     let as_text = |bytes: &[u8]| str::from_utf8(bytes).ok().map(|text| Value::String(text.to_owned().into()));
     let as_hex = |bytes: &[u8]| {
         let mut hex = Vec::new();
         write_hex(&mut hex, bytes);
         Value::String(String::from_utf8_lossy(&hex).into_owned().into())
     };
-    if let Some(cells) = stored_cells(batch)? {
-        return Ok(vec![match cells.iter().map(|cell| as_text(cell)).collect() {
+    match stored {
+        Stored::Cells(cells) => vec![match cells.iter().map(|cell| as_text(cell)).collect() {
             Some(texts) => ("cells", Value::List(texts)),
             None => ("cells_hex", Value::List(cells.iter().map(|cell| as_hex(cell)).collect())),
-        }]);
+        }],
+        Stored::Row(row) => vec![("row", row.clone())],
+        Stored::Record { key, value, content } => {
+            let mut members = vec![("key_hex", as_hex(key)), ("value_hex", as_hex(value))];
+            members.extend(content.as_deref().and_then(as_text).map(|text| ("text", text)));
+            members
+        }
     }
-
-    batch.unpack()?;
-    let (record, schema) = (batch.get(0), batch.schema());
-    if schema.value().stored_class().is_some() {
-        return Ok(vec![("row", schema.value().decode(record.value())?.into_owned())]);
-    }
-    let key = if schema.key().is_null() { &[] } else { record.key() };
-    let text = schema.value().content(record.value()).ok().and_then(as_text);
-    Ok([("key_hex", as_hex(key)), ("value_hex", as_hex(record.value()))]
-        .into_iter()
-        .chain(text.map(|text| ("text", text)))
-        .collect())
 }

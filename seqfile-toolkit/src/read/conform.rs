@@ -7,10 +7,10 @@ use seqfile_classes::hive::{Conversion, HiveType, Matching};
 use seqfile_core::Result;
 use seqfile_core::loss::{LossKind, Losses, Shown};
 use seqfile_core::model::{Field, Fields, Type};
-use seqfile_core::stream::{self, Batch, Need, Source, Staged};
+use seqfile_core::stream::Source;
 use seqfile_table::array::{self, RowError, RowResult, View};
 use seqfile_table::scan::{Bounds, Condition, Scan};
-use seqfile_table::{Columns, Rows, Sides};
+use seqfile_table::{Rows, Sides, Table};
 
 /// What a table asks of its files.
 #[derive(Debug, Clone)]
@@ -47,9 +47,9 @@ impl Conforming {
         Scan { columns: self.scan.columns.is_some().then_some(names), ..self.scan_of_file() }
     }
 
-    /// The rows of `source`, which was opened with [`scan_of_file`](Self::scan_of_file), in the table's columns.
-    pub fn apply(self, source: Box<dyn Source>, losses: &Losses) -> Result<Box<dyn Source>> {
-        let columns = Columns::quietly(source.schema(), Sides::Values).picked();
+    /// The rows of `table`, which was opened with [`scan_of_file`](Self::scan_of_file), in the table's columns.
+    pub fn apply(self, table: Table, losses: &Losses) -> Result<Table> {
+        let columns = table.schema().sides(Sides::Values).picked();
         let (fields, stored) = (self.fields(), columns.fields().clone());
         let paired = self.matching.places(&fields, &stored);
         let extras =
@@ -62,10 +62,10 @@ impl Conforming {
             .collect();
         let read: Vec<_> = extras.iter().chain(places.iter().flatten()).copied().collect();
 
-        let rows = Rows::new(fields.clone(), None)?;
-        let (schema, losses) = (rows.schema().clone(), losses.clone());
-        let convert = move |arrays: Vec<ArrayRef>, count: usize| {
-            let mut arrays = arrays.into_iter();
+        let rows = Rows::new(fields.clone())?;
+        let losses = losses.clone();
+        Ok(table.project(rows, move |batch| {
+            let mut arrays = batch.columns(&columns, &read)?.into_iter();
             for (&place, array) in extras.iter().zip(&mut arrays) {
                 report_extra(&stored[place], &array, &losses)?;
             }
@@ -73,17 +73,10 @@ impl Conforming {
                 .and_then(|place| Some((stored[place].data_type(), arrays.next()?)))
             {
                 Some((own, array)) => self.convert(&array, own, field.name(), wanted, &losses),
-                None => Ok(new_null_array(&array::arrow_type(field.data_type()), count)),
+                None => Ok(new_null_array(&array::arrow_type(field.data_type()), batch.len())),
             };
-            fields.iter().zip(self.row.parts()).zip(&places).map(column).collect::<RowResult<Vec<_>>>()
-        };
-        let stage = stream::stage(Need::Columns, move |batch: &mut Batch| {
-            columns.with_arrays(batch, &read, &convert, |batch, arrays| {
-                rows.fill_with_arrays(batch, arrays);
-                Ok(())
-            })
-        });
-        Ok(Box::new(Staged::new(source, stage).with_schema(schema)))
+            fields.iter().zip(self.row.parts()).zip(&places).map(column).collect()
+        }))
     }
 
     fn convert(

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use seqfile_core::stream::Source;
 use seqfile_core::{Error, Result, Schema, Split};
 use seqfile_table::scan::Scan;
-use seqfile_table::{Columns, Sides};
+use seqfile_table::{Stream, TableSchema};
 
 use super::shaping::may_want;
 use super::{Files, InputFile, Inputs, Opener, inputs};
@@ -21,7 +21,7 @@ pub struct Dataset {
     /// What all files fit, before the query. Without it, the columns would depend on the files that a scan prunes.
     united: Option<Arc<Schema>>,
     /// The source that gave the schema, if a pipe is among its files and no scan has taken it.
-    unread: Mutex<Option<Box<dyn Source>>>,
+    unread: Mutex<Option<Stream>>,
 }
 
 impl Dataset {
@@ -50,7 +50,7 @@ impl Dataset {
     }
 
     /// What `request`, which has at most a condition, columns and a limit, keeps of the rows.
-    pub fn scan(&self, request: &Query) -> Result<Box<dyn Source>> {
+    pub fn scan(&self, request: &Query) -> Result<Stream> {
         let request = &Query { selects_all: self.is_all_in(request)?, ..request.clone() };
         if let Some(pipe) = self.files.pipe() {
             let unread = lock(&self.unread).take();
@@ -71,7 +71,7 @@ impl Dataset {
             columns: request.parse()?.selection.and_then(|selection| selection.names()),
             ..Scan::default()
         };
-        Ok(Columns::quietly(&self.schema, Sides::Both).fields().iter().all(|field| scan.wants(field)))
+        Ok(TableSchema::new(&self.schema).fields().iter().all(|field| scan.wants(field)))
     }
 }
 

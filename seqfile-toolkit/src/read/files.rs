@@ -4,17 +4,18 @@ use std::num::NonZero;
 use std::path::Path;
 use std::sync::Arc;
 
-use seqfile_core::loss::{BadRows, Losses, Policy};
+use seqfile_core::loss::{BadRow, BadRows, Losses, Policy};
 use seqfile_core::seq::{Header, Loss, SYNC_INTERVAL, Salvage};
 use seqfile_core::storage::Input;
-use seqfile_core::stream::{self, Batch, Need, Pipeline, Source, Staged};
+use seqfile_core::stream::{self, Need, Pipeline, Source, Staged};
 use seqfile_core::wording::worded;
 use seqfile_core::{Error, ErrorKind, Result, Split};
+use seqfile_table::Stream;
 use seqfile_table::scan::Scan;
 
 use super::hive::HiveTable;
 use super::listing::Listing;
-use super::losses::decoded;
+use super::losses::{checked, decoded};
 use super::opener::{Opener, is_placeholder};
 use super::pieces::Pieces;
 use super::shaping::Shaping;
@@ -103,7 +104,7 @@ impl Files {
     }
 
     /// Like [`open`](Self::open), with the sample, the columns and the limit of the [`Query`](crate::Query) that listed them.
-    pub fn read(self) -> Result<Box<dyn Source>> {
+    pub fn read(self) -> Result<Stream> {
         self.open()?.finish()
     }
 
@@ -129,7 +130,7 @@ impl Files {
         let Some(source) = opener.open(file)? else { return Ok(0) };
         let source = Shaping::new(&self.opener, source.schema().clone())?.convert(source)?;
         let has_order = source.schema().key().order().is_ok();
-        let count = stream::count(Staged::checked(decoded(source, &Scan::default())), Need::Records)?;
+        let count = decoded(checked(source), &Scan::default()).count()?;
 
         match file.index()?.filter(|_| opener.options.split.is_none()) {
             Some(_) if has_order => opener.map_file(file)?.verify()?,
@@ -213,7 +214,7 @@ impl Files {
         file: &InputFile,
         like: Option<&Path>,
         report: impl FnMut(Loss) + Send + 'static,
-    ) -> Result<Box<dyn Source>> {
+    ) -> Result<Stream> {
         let Opener { options, seq, .. } = &*self.opener;
         if options.split.is_some() || !matches!(options.format, None | Some(Format::Seq | Format::MapFile)) {
             return Err(Error::usage("only a whole SequenceFile can be repaired"));
@@ -235,35 +236,38 @@ impl Files {
             Some(location) => builder.open(location, report)?,
             None => builder.read_from(self.opener.input(file)?, report)?,
         };
-        let source = self.opener.opening(file, Format::Seq).stored(self.monitor().watch(salvage))?;
+        let source = self
+            .opener
+            .opening(file, Format::Seq)
+            .stored(self.monitor().watch(Stream::records(salvage)).into_records())?;
         self.shaped(self.without_undecodable(source))
     }
 
     /// A record can be whole while the payload that a SPEC describes is not.
-    fn without_undecodable(&self, source: Box<dyn Source>) -> Box<dyn Source> {
+    fn without_undecodable(&self, source: Box<dyn Source>) -> Stream {
         struct Dropped;
         impl BadRows for Dropped {
-            fn keep(&self, _: &mut Batch, error: &Error) -> Result<()> {
-                log::warn!("left out a record that cannot be decoded: {error}");
+            fn keep(&self, row: &BadRow) -> Result<()> {
+                log::warn!("left out a record that cannot be decoded: {}", row.error);
                 Ok(())
             }
         }
         match self.losses().sets_aside() {
-            true => self.opener.screened(source),
+            true => self.opener.screened(source.into()),
             false if self.opener.options.has_spec() => {
                 let dropped = Losses::new(Policy::Ignore).with_bad_rows(Arc::new(Dropped));
-                Box::new(Pipeline::new(stream::screen(Staged::checked(source), &dropped)))
+                Stream::records(Pipeline::new(stream::screen(Staged::checked(source), &dropped)))
             }
-            false => source,
+            false => source.into(),
         }
     }
 
     /// Records that were found in the SequenceFile `file`, as the options have them.
-    pub(super) fn adapt(&self, file: &InputFile, source: Box<dyn Source>) -> Result<Box<dyn Source>> {
-        self.shaped(self.opener.opening(file, Format::Seq).stored(source)?)
+    pub(super) fn adapt(&self, file: &InputFile, source: Box<dyn Source>) -> Result<Stream> {
+        self.shaped(self.opener.opening(file, Format::Seq).stored(source)?.into())
     }
 
-    fn shaped(&self, source: Box<dyn Source>) -> Result<Box<dyn Source>> {
+    fn shaped(&self, source: Stream) -> Result<Stream> {
         let shaping = Shaping::new(&self.opener, source.schema().clone())?;
         Ok(shaping.choose(shaping.convert(source)?))
     }

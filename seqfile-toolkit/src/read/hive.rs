@@ -8,7 +8,7 @@ use seqfile_classes::calendar::Clock;
 use seqfile_classes::hive::{Conversion, HiveType, Matching};
 use seqfile_core::limits::DEFAULT_MAX_HEADER_SIZE;
 use seqfile_core::loss::Losses;
-use seqfile_core::model::{Field, Type};
+use seqfile_core::model::{Field, Type, Value};
 use seqfile_core::seq::kind_of_start;
 use seqfile_core::storage::Input;
 use seqfile_core::stream::{self, Batch, KeyRole, Need, Source, Staged};
@@ -18,8 +18,9 @@ use seqfile_hive::ddl;
 use seqfile_hive::folders::parse_partition;
 use seqfile_hive::metastore::{Address, Metastore, Partition};
 use seqfile_hive::table::{Column, Container, RowFormat, Storage, Table};
-use seqfile_table::Rows;
+use seqfile_table::array::{View, each_row};
 use seqfile_table::scan::Scan;
+use seqfile_table::{Rows, Sides, Stream};
 
 use super::conform::Conforming;
 use super::listing::Lister;
@@ -329,18 +330,11 @@ pub fn check_start(place: &PlaceInTable, input: &mut Input, takes_copies: bool) 
     Err(error.hint("correct its STORED AS, or read it through the metastore, which knows each partition's"))
 }
 
-/// `source` without the records that its table takes for a header or a footer.
-pub fn drop_header_and_footer(
-    opener: &Opener,
-    file: &InputFile,
-    source: Box<dyn Source>,
-) -> Result<Box<dyn Source>> {
+/// The lines of a text file, without those that its table takes for a header or a footer.
+pub fn drop_header_and_footer(opener: &Opener, file: &InputFile, source: Stream) -> Result<Stream> {
     let Some(format) = file.row_format().filter(|format| format.header > 0 || format.footer > 0) else {
         return Ok(source);
     };
-    if file.size().is_some() && opener.format_of(file, &mut opener.input(file)?)? != Format::Text {
-        return Ok(source);
-    }
     let end = match format.footer {
         0 => u64::MAX,
         _ if file.size().is_none() => {
@@ -348,18 +342,15 @@ pub fn drop_header_and_footer(
                 "with {ddl}, a table that has a footer cannot be read from a pipe",
             )));
         }
-        footer => opener
-            .open_format(file)?
-            .map_or(Ok(0), |again| stream::count(again, Need::Count))?
-            .saturating_sub(footer),
+        footer => opener.open_format(file)?.map_or(Ok(0), |(_, again)| again.count())?.saturating_sub(footer),
     };
     let rows = format.header..end;
     let keep = move |batch: &mut Batch| batch.try_retain(|_, number| Ok(rows.contains(&number)));
-    Ok(Box::new(Staged::new(source, stream::stage(Need::Count, keep))))
+    Ok(Staged::new(source.into_records(), stream::stage(Need::Count, keep)).into())
 }
 
 /// `source`, with a loss in each record whose partition has a value that does not fit its column.
-pub fn check_partition(opener: &Opener, file: &InputFile, source: Box<dyn Source>) -> Box<dyn Source> {
+pub fn check_partition(opener: &Opener, file: &InputFile, source: Stream) -> Stream {
     let unfit: Vec<_> =
         file.table.iter().flat_map(|place| place.unfit_values(&opener.scan)).cloned().collect();
     if unfit.is_empty() {
@@ -369,12 +360,14 @@ pub fn check_partition(opener: &Opener, file: &InputFile, source: Box<dyn Source
     let report = move |(column, text): &(Column, String)| {
         column.data_type.partition_value(&column.name, text, &losses).map(drop)
     };
-    let check = move |batch: &mut Batch| batch.try_for_each(|_| unfit.iter().try_for_each(&report));
-    Box::new(Staged::new(source, stream::stage(Need::Count, check)))
+    source
+        .into_table()
+        .then(move |batch| each_row(batch.len(), |_| unfit.iter().try_for_each(&report)))
+        .into()
 }
 
 /// `source` with the types that its table has now.
-pub fn with_current_types(file: &InputFile, source: Box<dyn Source>) -> Result<Box<dyn Source>> {
+pub fn with_current_types(file: &InputFile, source: Stream) -> Result<Stream> {
     let Some(place) = file.table.as_ref().filter(|place| place.has_old_types()) else { return Ok(source) };
     let fields = place.table.format.serde.fields();
     // OpenCSVSerde gives strings, whatever the columns' types.
@@ -383,11 +376,16 @@ pub fn with_current_types(file: &InputFile, source: Box<dyn Source>) -> Result<B
     let conversion =
         Conversion { matching: Matching::ByPlace, clock: place.table.clock.clone(), is_orc: false };
     let rows = Rows::in_place_of_values(fields, source.schema())?;
-    let schema = rows.schema().clone();
-    let convert = move |batch: &mut Batch| {
-        rows.fill_from_records(batch, |record| {
-            conversion.row(&wanted, record.schema().value().decode(record.value())?, record.schema().losses())
+    let table = source.into_table();
+    let written = table.schema().sides(Sides::Values);
+    let converted = table.project(rows.clone(), move |batch| {
+        let arrays = batch.all_columns(&written)?;
+        let views = View::all(&arrays, written.fields());
+        rows.columns_of(batch.len(), |row| {
+            let old =
+                Value::Row(written.fields().clone(), views.iter().map(|view| view.value(row)).collect());
+            conversion.row(&wanted, old, batch.schema().losses())
         })
-    };
-    Ok(Box::new(Staged::new(source, convert).with_schema(schema)))
+    });
+    Ok(converted.into())
 }

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use seqfile_core::stream::{Batch, Pipeline, Source, Staged};
+use seqfile_core::stream::{Batch, Pipeline, Source};
 use seqfile_core::{Class, Result, Schema};
 use seqfile_join::Parts;
+use seqfile_table::{Stream, Table};
 
-use super::losses::decoded;
+use super::losses::{checked, decoded};
 use super::shaping::{self, Shaping};
 use super::{Files, InputFile};
-use crate::Monitor;
+use crate::{Format, Monitor};
 
 /// The records of some files: a [`Source`] that reads one after another, and [`Parts`] that opens each alone.
 ///
@@ -29,7 +30,7 @@ pub struct Inputs {
 enum State {
     Closed,
     /// It gave the schema. A pipe could not be opened again.
-    Open(Box<dyn Source>),
+    Open(Stream),
     /// It has no records, or none that are wanted.
     Skipped,
 }
@@ -86,9 +87,18 @@ impl Inputs {
     }
 
     /// The records with the query's sample, columns and limit.
-    pub(crate) fn finish(self) -> Result<Box<dyn Source>> {
+    pub(crate) fn finish(self) -> Result<Stream> {
         let opener = self.files.opener.clone();
-        if self.has_schema() { opener.options.query.finish(Box::new(self), None) } else { Ok(Box::new(self)) }
+        if self.has_schema() { opener.options.query.finish(self.into(), None) } else { Ok(self.into()) }
+    }
+
+    /// Whether the files are best read as one table. Either way, each of them can be.
+    fn is_table(&self) -> bool {
+        let is_opened_as_table = |state: &State| matches!(state, State::Open(Stream::Table(_)));
+        self.shaping.as_ref().is_some_and(|shaping| shaping.makes_tables())
+            || self.states.iter().any(is_opened_as_table)
+            || self.files.formats().iter().any(|format| format.has_columns() || *format == Format::RcFile)
+            || self.files.losses().sets_aside()
     }
 
     /// The files that may have wanted records, each with its place.
@@ -111,7 +121,7 @@ impl Inputs {
         }
     }
 
-    fn open_file(&mut self, index: usize) -> Result<Option<Box<dyn Source>>> {
+    fn open_file(&mut self, index: usize) -> Result<Option<Stream>> {
         let (file, opener) = (&self.files.files[index], &self.files.opener);
         let (Some(shaping), false) = (&self.shaping, matches!(self.states[index], State::Skipped)) else {
             return Ok(None);
@@ -125,12 +135,7 @@ impl Inputs {
         {
             Ok(None) => return Ok(None),
             Ok(Some(source)) if opener.options.keep_going => {
-                let pipeline = Pipeline::new(Staged::checked(source));
-                opener.screened(UntilDamage {
-                    pipeline,
-                    name: file.to_string(),
-                    monitor: opener.monitor.clone(),
-                })
+                opener.screened(until_damage(source, file.to_string(), opener.monitor.clone()))
             }
             Ok(Some(source)) => source,
             Err(error) => return self.files.forgive(file, error.in_file(file)).map(|()| None),
@@ -190,8 +195,21 @@ impl Source for Inputs {
                 return Ok(false);
             }
             self.next_index += 1;
-            self.current = self.open_file(self.next_index - 1)?;
+            self.current = self.open_file(self.next_index - 1)?.map(Stream::into_records);
         }
+    }
+}
+
+impl From<Inputs> for Stream {
+    fn from(mut inputs: Inputs) -> Self {
+        if !inputs.is_table() {
+            return Self::records(inputs);
+        }
+        let schema = inputs.schema.clone();
+        let begun = inputs.current.take().map(|records| Ok(Table::decode(records)));
+        let unread = (inputs.next_index..inputs.states.len())
+            .filter_map(move |index| inputs.open_file(index).transpose());
+        Table::chain(&schema, begun.into_iter().chain(unread.map(|file| file.map(Stream::into_table)))).into()
     }
 }
 
@@ -209,13 +227,27 @@ impl Parts for Inputs {
     }
 
     fn open_part(&mut self, index: usize) -> Result<Option<Box<dyn Source>>> {
-        self.open_file(index)
+        Ok(self.open_file(index)?.map(Stream::into_records))
     }
 }
 
-/// The records of a file up to its first damage, which is noted and is no error.
+/// A file up to its first damage, which is noted and is no error.
+fn until_damage(file: Stream, name: String, monitor: Monitor) -> Stream {
+    match checked(file) {
+        Stream::Records(records) => {
+            Stream::records(UntilDamage { pipeline: Pipeline::new(records), name, monitor })
+        }
+        Stream::Table(table) => {
+            let schema = table.schema().records().clone();
+            let note = move |error| monitor.note_damage(name.clone(), &error);
+            Table::new(&schema, table.batches().map_while(move |batch| batch.map_err(&note).ok().map(Ok)))
+                .into()
+        }
+    }
+}
+
 struct UntilDamage {
-    pipeline: Pipeline<Staged<Box<dyn Source>>>,
+    pipeline: Pipeline,
     name: String,
     monitor: Monitor,
 }

@@ -9,6 +9,7 @@ use seqfile_core::stream::{Batch, Origin, Source};
 use seqfile_core::wording::worded;
 use seqfile_core::{Error, Result, Schema};
 use seqfile_formats::spec::stored;
+use seqfile_table::Stream;
 use seqfile_table::key::{ordered_year, stands_for_null, with_nulls};
 
 use super::Files;
@@ -109,16 +110,12 @@ impl Lookup {
         self,
         keys: Vec<Vec<u8>>,
         miss: impl FnMut(usize) + Send + 'static,
-    ) -> Result<Box<dyn Source>> {
+    ) -> Result<Stream> {
         self.records(keys, false, miss)
     }
 
     /// Like [`first_records`](Self::first_records), with every record of each key.
-    pub fn all_records(
-        self,
-        keys: Vec<Vec<u8>>,
-        miss: impl FnMut(usize) + Send + 'static,
-    ) -> Result<Box<dyn Source>> {
+    pub fn all_records(self, keys: Vec<Vec<u8>>, miss: impl FnMut(usize) + Send + 'static) -> Result<Stream> {
         self.records(keys, true, miss)
     }
 
@@ -127,7 +124,7 @@ impl Lookup {
         keys: Vec<Vec<u8>>,
         all: bool,
         miss: impl FnMut(usize) + Send + 'static,
-    ) -> Result<Box<dyn Source>> {
+    ) -> Result<Stream> {
         let (files, first) = (self.files.clone(), self.files.files[0].clone());
         for (name, _) in files.opener.partition_of(&first) {
             let error = Error::value(format!("the partition column {name} is left out of the result"));

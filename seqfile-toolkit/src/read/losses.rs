@@ -2,11 +2,10 @@
 
 use seqfile_core::loss::{LossKind, Losses, Policy};
 use seqfile_core::model::Type;
-use seqfile_core::stream::{self, Batch, Need, Source, Staged};
+use seqfile_core::stream::{Batch, Source, Staged};
 use seqfile_core::{Error, Result};
 use seqfile_table::scan::Scan;
-use seqfile_table::table::is_tabular;
-use seqfile_table::{Columns, Sides};
+use seqfile_table::{Sides, Stream, TableBatch, is_tabular};
 
 use super::{Files, OldBadRows};
 use crate::ReadOptions;
@@ -77,21 +76,29 @@ impl Files {
     }
 }
 
+/// `source`, with a check that each record is well-formed, or that each column can be read.
+pub fn checked(source: Stream) -> Stream {
+    match source {
+        Stream::Records(records) => Staged::checked(records).into(),
+        Stream::Table(table) => table.then(TableBatch::load).into(),
+    }
+}
+
 /// `source`, with the columns that `scan` wants decoded, so that their losses come to light. The records stay as they are.
-pub fn decoded(source: Box<dyn Source>, scan: &Scan) -> Box<dyn Source> {
+pub fn decoded(source: Stream, scan: &Scan) -> Stream {
     let class = source.schema().value();
     if !matches!(class.data_type(), Type::Row(_)) || !is_tabular(class) && scan.columns.is_some() {
-        return Box::new(Staged::checked(source));
+        return Staged::checked(source.into_records()).into();
     }
     if !is_tabular(class) {
         let decode = |batch: &mut Batch| batch.try_for_each(|record| record.decode().map(drop));
-        return Box::new(Staged::new(source, decode));
+        return Staged::new(source.into_records(), decode).into();
     }
 
-    let columns = Columns::quietly(source.schema(), Sides::Values);
+    let table = source.into_table();
+    let columns = table.schema().sides(Sides::Values);
     let columns = if scan.columns.is_some() { columns.picked() } else { columns };
     let places: Vec<_> =
         (0..columns.partition_places().start).filter(|&place| scan.wants(&columns.fields()[place])).collect();
-    let decode = move |batch: &mut Batch| columns.with_arrays(batch, &places, |_, _| Ok(()), |_, ()| Ok(()));
-    Box::new(Staged::new(source, stream::stage(Need::Columns, decode)))
+    table.then(move |batch| batch.columns(&columns, &places).map(drop)).into()
 }

@@ -38,6 +38,7 @@ pub use inputs::Inputs;
 pub use lookup::Lookup;
 use opener::Side;
 pub(crate) use opener::{Opener, Opening};
+use seqfile_table::{Stream, is_table_row};
 pub use stats::{Sizes, Stats};
 
 use crate::format::Holds;
@@ -177,10 +178,10 @@ impl ReadOptions {
 
     /// `source`, from somewhere other than files, with the classes and the policy on losses that were asked for.
     #[doc(hidden)]
-    pub fn cast(&self, source: Box<dyn Source>) -> Result<Box<dyn Source>> {
+    pub fn cast(&self, source: Stream) -> Result<Stream> {
         let Opener { key, value, losses, .. } = Opener::new(self.clone())?;
         let schema = Schema::clone(source.schema()).with_losses(&losses);
-        cast(Staged::relabelled(source, schema), key.class, value.class)
+        cast(source.relabelled(schema), key.class, value.class)
     }
 
     /// The classes of these names as the SPECs and the jars describe them, for records that are yet to be written.
@@ -212,13 +213,13 @@ impl ReadOptions {
 
     /// `source`, checked against the SPECs if an output of `format` would copy its bytes without a look.
     #[doc(hidden)]
-    pub fn hold_to_specs(&self, source: Box<dyn Source>, format: Option<Format>) -> Box<dyn Source> {
+    pub fn hold_to_specs(&self, source: Stream, format: Option<Format>) -> Stream {
         let copies = format
             .is_some_and(|format| matches!(format.descriptor().holds, Holds::Records | Holds::Contents));
-        let is_table = source.schema().value().stored_class().is_some();
+        let is_table = is_table_row(source.schema().value());
         match copies && !is_table {
             true if self.strict => losses::decoded(source, &Scan::default()),
-            true if self.has_spec() => Box::new(Staged::checked(source)),
+            true if self.has_spec() => Staged::checked(source.into_records()).into(),
             _ => source,
         }
     }

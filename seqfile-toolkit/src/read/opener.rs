@@ -18,6 +18,7 @@ use seqfile_formats::Encoding;
 use seqfile_formats::archive::ArchiveReader;
 use seqfile_formats::lines::LineReader;
 use seqfile_formats::spec::{Spec, SpecKind, SpecOptions, apply_stored, stored};
+use seqfile_table::Stream;
 use seqfile_table::scan::Scan;
 
 use super::conform::Conforming;
@@ -153,17 +154,22 @@ impl Opener {
     }
 
     /// The file's records, unless it is one of no bytes that counts as having none.
-    pub fn open(&self, file: &InputFile) -> Result<Option<Box<dyn Source>>> {
+    pub fn open(&self, file: &InputFile) -> Result<Option<Stream>> {
         let open = || {
-            let Some(source) = self.open_format(file)? else { return Ok(None) };
-            let source = hive::with_current_types(file, hive::drop_header_and_footer(self, file, source)?)?;
-            let source = hive::check_partition(self, file, self.type_cells(source)?);
+            let Some((format, stream)) = self.open_format(file)? else { return Ok(None) };
+            let stream = if format == Format::Text {
+                hive::drop_header_and_footer(self, file, stream)?
+            } else {
+                stream
+            };
+            let stream = hive::with_current_types(file, stream)?;
+            let stream = hive::check_partition(self, file, self.type_cells(stream)?);
             let types =
                 file.table.as_ref().map(|place| place.table.partition_types.clone()).unwrap_or_default();
-            let schema = Schema::clone(source.schema())
+            let schema = Schema::clone(stream.schema())
                 .with_partition(self.partition_of(file))
                 .with_partition_types(types);
-            Ok(Some(self.screened(Staged::relabelled(source, schema.with_losses(&self.losses_of(file))))))
+            Ok(Some(self.screened(stream.relabelled(schema.with_losses(&self.losses_of(file))))))
         };
         open().map_err(|error: Error| error.in_file(file))
     }
@@ -174,19 +180,20 @@ impl Opener {
             .map_or_else(|| self.losses.clone(), |place| self.losses.of_table(place.table.name()))
     }
 
-    /// `source` without its bad rows, if those are set aside.
-    pub fn screened(&self, source: impl Source + 'static) -> Box<dyn Source> {
-        if self.losses.sets_aside() {
-            Box::new(stream::screen(source, &self.losses))
-        } else {
-            Box::new(source)
+    /// `stream` without its bad rows, if those are set aside. A table sees to that itself.
+    pub fn screened(&self, stream: Stream) -> Stream {
+        match stream {
+            Stream::Records(records) if self.losses.sets_aside() => {
+                Stream::records(stream::screen(records, &self.losses))
+            }
+            other => other,
         }
     }
 
-    pub(super) fn open_format(&self, file: &InputFile) -> Result<Option<Box<dyn Source>>> {
+    pub(super) fn open_format(&self, file: &InputFile) -> Result<Option<(Format, Stream)>> {
         if let (Some(Format::Dir), Some(root)) = (self.options.format, &file.location) {
             let opening = self.opening(file, Format::Dir);
-            return opening.unpacked(opening.archives().dir(root)?).map(Some);
+            return opening.unpacked(opening.archives().dir(root)?).map(|files| Some((Format::Dir, files)));
         }
 
         let mut input = self.input(file)?;
@@ -202,11 +209,12 @@ impl Opener {
             .open
             .ok_or_else(|| Error::usage(format!("this cannot be read as {format}")))?;
         let opening = self.opening(file, format);
-        let source = open(&opening, input)?;
-        match opening.conforming() {
-            Some(conforming) => conforming.apply(source, &self.losses_of(file)).map(Some),
-            None => Ok(Some(source)),
-        }
+        let stream = open(&opening, input)?;
+        let stream = match opening.conforming() {
+            Some(conforming) => conforming.apply(stream.into_table(), &self.losses_of(file))?.into(),
+            None => stream,
+        };
+        Ok(Some((format, stream)))
     }
 
     pub fn opening<'a>(&'a self, file: &'a InputFile, format: Format) -> Opening<'a> {
@@ -214,8 +222,9 @@ impl Opener {
     }
 
     pub fn can_split(&self, file: &InputFile, format: Format) -> bool {
-        format.descriptor().is_hadoops
-            && file.row_format().is_none_or(|rows| rows.header == 0 && rows.footer == 0)
+        let skips_lines =
+            format == Format::Text && file.row_format().is_some_and(|rows| rows.header + rows.footer > 0);
+        format.descriptor().is_hadoops && !skips_lines
     }
 
     /// The names and values of the partition columns that the file's rows get.
@@ -229,11 +238,13 @@ impl Opener {
         }
     }
 
-    fn type_cells(&self, source: Box<dyn Source>) -> Result<Box<dyn Source>> {
+    fn type_cells(&self, source: Stream) -> Result<Stream> {
         match &self.options.cells {
             None => Ok(source),
             #[cfg(feature = "hbase")]
-            Some(layout) => seqfile_connectors::hbase::to_rows(source, layout),
+            Some(layout) => {
+                seqfile_connectors::hbase::to_rows(source.into_records(), layout).map(Stream::from)
+            }
             #[cfg(not(feature = "hbase"))]
             Some(_) => crate::format::missing("hbase"),
         }
@@ -381,18 +392,19 @@ impl Opening<'_> {
     }
 
     /// Records whose text is UTF-8 already, as the options describe them.
-    pub fn described(&self, source: Box<dyn Source>) -> Result<Box<dyn Source>> {
-        if self.conforming().is_some() {
-            return Ok(source);
-        }
-        let source = self.unbatched(source);
-        let schema = self.opener.describe(self.file, Schema::clone(source.schema()))?;
-        Ok(Box::new(Staged::relabelled(source, schema)))
+    pub fn described(&self, stream: impl Into<Stream>) -> Result<Stream> {
+        let stream = match stream.into() {
+            table if self.conforming().is_some() => return Ok(table),
+            Stream::Records(records) => self.unbatched(records).into(),
+            table => table,
+        };
+        let schema = self.opener.describe(self.file, Schema::clone(stream.schema()))?;
+        Ok(stream.relabelled(schema))
     }
 
     /// The files of an archive, as the options describe them.
-    pub fn unpacked(&self, source: Box<dyn Source>) -> Result<Box<dyn Source>> {
-        self.described(source).map(|source| self.decoded(source))
+    pub fn unpacked(&self, source: Box<dyn Source>) -> Result<Stream> {
+        self.described(source).map(|files| self.decoded(files.into_records()).into())
     }
 
     fn unbatched(&self, source: Box<dyn Source>) -> Box<dyn Source> {

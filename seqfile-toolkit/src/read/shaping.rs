@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use seqfile_core::loss::Losses;
 use seqfile_core::model::{Field, Type, Value};
-use seqfile_core::stream::{self, Batch, Need, Source, Stage, Staged};
 use seqfile_core::wording::worded;
 use seqfile_core::{Result, Schema};
+use seqfile_filters::sql::BoundCondition;
 use seqfile_formats::cast;
 use seqfile_formats::spec::{has_row_numbers, stored};
 use seqfile_table::key::Rekey;
 use seqfile_table::scan::{Bounds, Scan};
-use seqfile_table::{Columns, Rows, Sides};
+use seqfile_table::{Rows, Stream, TableSchema, is_table_row};
 
 use super::{InputFile, Opener};
 use crate::Monitor;
@@ -22,7 +22,7 @@ pub struct Shaping {
     rekey: Option<Arc<Rekey>>,
     /// What gives the filters their keys, where the records keep their own.
     keys_for_filter: Option<Arc<Rekey>>,
-    condition: Option<Arc<dyn Stage>>,
+    condition: Option<Arc<BoundCondition>>,
     /// What the records of all files fit at the start.
     pub united: Arc<Schema>,
     /// What the records are at the end.
@@ -41,7 +41,7 @@ impl Shaping {
             united: schema.clone(),
             schema,
         };
-        let is_stored = shaping.schema.value().stored_class().is_none();
+        let is_stored = !is_table_row(shaping.schema.value());
         match &options.key {
             Some(names) if options.query.keeps_records && is_stored => {
                 shaping.keys_for_filter = Some(Arc::new(Rekey::keys_alone(&shaping.schema, names)?));
@@ -59,15 +59,20 @@ impl Shaping {
             None => {}
         }
 
-        shaping.schema = shaping.convert(Box::new(Held::new(shaping.schema.clone(), None)))?.schema().clone();
-        shaping.condition =
-            request.condition.as_ref().map(|condition| condition.bind(&shaping.schema)).transpose()?;
+        shaping.schema = shaping.convert(Stream::empty(&shaping.schema))?.schema().clone();
+        shaping.condition = request
+            .condition
+            .as_ref()
+            .map(|condition| condition.bind(&TableSchema::new(&shaping.schema)))
+            .transpose()?
+            .map(Arc::new);
         Ok(shaping)
     }
 
     /// `source` with the key and the classes that were asked for.
-    pub fn convert(&self, source: Box<dyn Source>) -> Result<Box<dyn Source>> {
-        let source = self.rekey.iter().fold(source, |source, rekey| rekey.clone().apply(source));
+    pub fn convert(&self, source: Stream) -> Result<Stream> {
+        let source =
+            self.rekey.iter().fold(source, |source, rekey| rekey.clone().apply(source.into_table()).into());
         match (self.opener.key.class.clone(), self.opener.value.class.clone()) {
             (None, None) => Ok(source),
             (key, value) => cast(source, key, value),
@@ -75,16 +80,20 @@ impl Shaping {
     }
 
     /// The records of `source`, which is [converted](Self::convert), that are kept.
-    pub fn choose(&self, mut source: Box<dyn Source>) -> Box<dyn Source> {
+    pub fn choose(&self, source: Stream) -> Stream {
         let filter = &self.opener.request.filter;
-        if !filter.is_empty() {
-            source = match self.keys_for_filter.clone() {
-                Some(rekey) => filter.apply_by(source, rekey),
-                None => filter.apply(source),
-            };
-        }
-        let Some(keep) = self.condition.clone() else { return source };
-        Box::new(Staged::new(source, stream::stage(Need::Columns, move |batch: &mut Batch| keep.run(batch))))
+        let source = match &self.keys_for_filter {
+            _ if filter.is_empty() => source,
+            Some(rekey) => filter.apply_to_table(source.into_table(), Some(rekey.clone())).into(),
+            None => filter.apply_to_stream(source),
+        };
+        let Some(condition) = self.condition.clone() else { return source };
+        source.into_table().then(move |batch| condition.keep(batch)).into()
+    }
+
+    /// Whether [`choose`](Self::choose) gives tables, even of files that hold records.
+    pub fn makes_tables(&self) -> bool {
+        self.condition.is_some() || is_table_row(self.schema.value())
     }
 }
 
@@ -104,7 +113,7 @@ pub fn may_want(opener: &Opener, file: &InputFile, schema: Option<&Arc<Schema>>)
         {
             return true;
         }
-        Some(schema) => Columns::quietly(schema, Sides::Both).fields().to_vec(),
+        Some(schema) => TableSchema::new(schema).fields().to_vec(),
         None => {
             let type_at = |place: usize| types.map_or(Type::String, |types| types[place].clone());
             values.iter().enumerate().map(|(place, (name, _))| Field::new(name, type_at(place))).collect()
@@ -136,7 +145,7 @@ pub fn united<'a>(
     first: &Arc<Schema>,
     files: impl Iterator<Item = &'a InputFile>,
 ) -> Result<Arc<Schema>> {
-    let has_own_columns = first.value().stored_class().is_some() || stored::has_own_rows(first);
+    let has_own_columns = is_table_row(first.value()) || stored::has_own_rows(first);
     let look = Opener {
         monitor: Monitor::new(),
         losses: Losses::ignored().clone(),
@@ -182,26 +191,4 @@ pub fn united<'a>(
 
 fn width(row: &Type) -> usize {
     if let Type::Row(fields) = row { fields.len() } else { 1 }
-}
-
-/// A source of one batch, or of none.
-pub struct Held {
-    schema: Arc<Schema>,
-    batch: Option<Batch>,
-}
-
-impl Held {
-    pub fn new(schema: Arc<Schema>, batch: Option<Batch>) -> Self {
-        Self { schema, batch }
-    }
-}
-
-impl Source for Held {
-    fn schema(&self) -> &Arc<Schema> {
-        &self.schema
-    }
-
-    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        Ok(self.batch.take().map(|held| *batch = held).is_some())
-    }
 }

@@ -10,8 +10,8 @@ use seqfile_core::stream::Source;
 use seqfile_core::wording::worded;
 use seqfile_core::{Error, ErrorKind, Result, Schema};
 use seqfile_hive::create::Copy;
-use seqfile_table::Columns;
 use seqfile_table::key::find_columns;
+use seqfile_table::{Stream, TableSchema};
 
 use super::partitions::{as_in_folder, folder_of, without_partition, write_sorted};
 use super::parts::PartFolder;
@@ -104,14 +104,14 @@ impl WriteOptions {
                 files.check_mixed_partitions()?;
             }
             let source =
-                if inputs.has_schema() { finish(files, Box::new(inputs), format)? } else { Box::new(inputs) };
+                if inputs.has_schema() { finish(files, inputs.into(), format)? } else { inputs.into() };
             return self.write(source, path);
         }
 
         refuse_any(&[(self.keep_format, "{keep_format} needs {mirror}")])?;
         let plan = Plan::new(self.clone(), path, true)?;
-        let schema = finish(files, Box::new(inputs.take(&[])), format)?.schema().clone();
-        let columns = Columns::quietly(&schema, self.chosen_sides());
+        let schema = finish(files, inputs.take(&[]).into(), format)?.schema().clone();
+        let columns = TableSchema::of_sides(&schema, self.chosen_sides());
         let chosen = names
             .as_ref()
             .map(|names| find_columns(columns.fields(), names))
@@ -127,7 +127,7 @@ impl WriteOptions {
                 self.write_units(&plan, &tree, files, &mut inputs, !chosen.is_empty())?
             }
             names => tree.unit(Path::new(""), &Vec::from_iter(files.iter()), || {
-                let source = finish(files, Box::new(inputs), format)?;
+                let source = finish(files, inputs.into(), format)?;
                 match names {
                     Some(names) => write_sorted(&plan, &tree, source, names),
                     None => plan
@@ -206,7 +206,7 @@ impl WriteOptions {
                     if units.len() > 1 { resume::suffix(&resume::stamp(&members)?) } else { String::new() };
                 let name = if suffix.is_empty() { folder.clone() } else { folder.join(&suffix) };
                 count += tree.unit(&name, &members, || {
-                    let source = finish(files, Box::new(inputs.take(indexes)), plan.format)?;
+                    let source = finish(files, inputs.take(indexes).into(), plan.format)?;
                     let source = if is_partitioned { without_partition(source) } else { source };
                     plan.fill(source, |schema| {
                         PartFolder { suffix, ..PartFolder::new(plan, tree, folder.clone()) }.start(schema)
@@ -250,7 +250,7 @@ impl WriteOptions {
 }
 
 /// What follows the choice of rows, for an output of `format`.
-pub fn finish(files: &Files, source: Box<dyn Source>, format: Format) -> Result<Box<dyn Source>> {
+pub fn finish(files: &Files, source: Stream, format: Format) -> Result<Stream> {
     let options = &files.opener.options;
     options.query.finish(source, Some(format)).map(|source| options.hold_to_specs(source, Some(format)))
 }

@@ -12,17 +12,11 @@ use super::partitions::without_partition;
 use super::resume::Shape;
 use crate::format::without_endings;
 use crate::options::refuse_any;
-use crate::{Files, Format, InputFile, Inputs, WriteOptions};
+use crate::{Files, Format, InputFile, WriteOptions};
 
 impl WriteOptions {
-    /// Writes a folder with the same tree as `files` have, and an output for each: what `operate` makes of its
-    /// records. Gives the number of all records.
-    pub fn mirror(
-        &self,
-        files: &Files,
-        path: impl AsRef<Path>,
-        operate: impl Fn(Inputs) -> Result<Box<dyn Source>>,
-    ) -> Result<u64> {
+    /// Writes a folder with the same tree as `files` have, and an output for each. Gives the number of all records.
+    pub fn mirror(&self, files: &Files, path: impl AsRef<Path>) -> Result<u64> {
         refuse_any(&[
             (self.partition_by.is_some(), "{mirror} and {partition_by} cannot go together"),
             (self.keep_format && self.format.is_some(), "{keep_format} and {to} cannot go together"),
@@ -58,7 +52,7 @@ impl WriteOptions {
                 };
                 let mut access = access_to_folders.clone();
                 access.narrow(&file.entry);
-                let source = without_partition(finish(files, operate(inputs)?, plan.format)?);
+                let source = without_partition(finish(files, inputs.into(), plan.format)?);
                 plan.fill(source, |schema| {
                     tree.child(&name)
                         .and_then(|place| plan.start(place.limit(access), schema))

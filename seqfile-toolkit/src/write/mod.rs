@@ -6,7 +6,9 @@ mod mirror;
 mod partitions;
 mod parts;
 mod plan;
+mod record_parts;
 mod resume;
+mod row_parts;
 mod tear;
 mod tree;
 
@@ -17,11 +19,10 @@ use std::sync::Arc;
 
 use seqfile_core::seq::Layout;
 use seqfile_core::storage::{Destination, Location};
-use seqfile_core::stream::{self, Sink, Source, Staged};
+use seqfile_core::stream::Sink;
 use seqfile_core::wording::worded;
 use seqfile_core::{Codec, Error, Result, Schema};
-use seqfile_table::Sides;
-use seqfile_table::encode::StoreRows;
+use seqfile_table::{Sides, Stream};
 
 use crate::options::{options, refuse_any};
 use crate::remote::locate;
@@ -29,6 +30,7 @@ use crate::{Format, Monitor, Remote, format};
 pub use in_place::InPlace;
 pub(crate) use parts::piece_size;
 pub(crate) use plan::Plan;
+use plan::Started;
 use tree::Tree;
 
 options! {
@@ -142,7 +144,13 @@ impl WriteOptions {
     ///
     /// It appears when the sink is finished; a sink that is dropped leaves no trace.
     pub fn create(&self, path: impl AsRef<Path>, schema: &Arc<Schema>) -> Result<Box<dyn Sink>> {
-        let path = path.as_ref();
+        Ok(match self.start(path.as_ref(), schema)? {
+            Started::Records(sink) => sink,
+            Started::Table(sink) => sink.for_records(),
+        })
+    }
+
+    fn start(&self, path: &Path, schema: &Arc<Schema>) -> Result<Started> {
         refuse_any(&[(
             self.partition_by.is_some(),
             "{partition_by} needs all rows at once, not one by one",
@@ -150,7 +158,7 @@ impl WriteOptions {
         let plan = self.plan_for_source(path)?;
         match self.location(path)? {
             Some(location) if self.append && location.stat()?.is_some() => {
-                format::seq::append(&plan, &location, schema)
+                format::seq::append(&plan, &location, schema).map(Started::Records)
             }
             None if self.append => {
                 Err(Error::usage(worded("{append} needs a file")).suggest("name it with {output}"))
@@ -160,7 +168,8 @@ impl WriteOptions {
     }
 
     /// Writes and publishes all records of `source`, and gives their number.
-    pub fn write(&self, source: impl Source, path: impl AsRef<Path>) -> Result<u64> {
+    pub fn write(&self, source: impl Into<Stream>, path: impl AsRef<Path>) -> Result<u64> {
+        let source = source.into();
         let path = path.as_ref();
         let plan = self.plan_for_source(path)?;
         match &self.partition_by {
@@ -169,7 +178,7 @@ impl WriteOptions {
                 let count = partitions::write_sorted(&plan, &tree, source, names)?;
                 tree.publish().map(|()| count)
             }
-            None => plan.fill(source, |schema| self.create(path, schema)),
+            None => plan.fill(source, |schema| self.start(path, schema)),
         }
     }
 
@@ -224,33 +233,5 @@ fn listed(names: impl IntoIterator<Item: Display>) -> String {
     match names.count() {
         0 => first.join(", "),
         more => format!("{} and {more} more", first.join(", ")),
-    }
-}
-
-impl Plan {
-    /// Writes all of `source` to the sink that `start` makes for its records, and gives their number.
-    fn fill(
-        &self,
-        source: impl Source,
-        start: impl FnOnce(&Arc<Schema>) -> Result<Box<dyn Sink>>,
-    ) -> Result<u64> {
-        fn copy(source: impl Source, mut sink: Box<dyn Sink>) -> Result<u64> {
-            let count = stream::copy(source, &mut *sink)?;
-            sink.finish().map(|()| count)
-        }
-
-        // A SequenceFile's writer would store a table's rows one by one.
-        match StoreRows::new(source.schema())
-            .filter(|_| matches!(self.format, Format::Seq) && self.options.parts.is_none())
-        {
-            Some(store) => {
-                let schema = store.schema().clone();
-                copy(Staged::new(source, store).with_schema(schema.clone()), start(&schema)?)
-            }
-            None => {
-                let sink = start(source.schema())?;
-                copy(source, sink)
-            }
-        }
     }
 }

@@ -1,22 +1,23 @@
 //! Rows into Hive's partition folders. They are sorted by partition first, so one file is open at a time.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use seqfile_core::loss::{LossKind, Losses};
 use seqfile_core::model::{Fields, Type, Value};
-use seqfile_core::stream::{self, Batch, Need, Pipeline, Source, Staged};
+use seqfile_core::stream::{Batch, Need, Pipeline, Source};
 use seqfile_core::wording::{Setting, worded};
 use seqfile_core::{Error, Result, Schema};
 use seqfile_formats::spec::stored;
 use seqfile_hive::folders::partition_name;
 use seqfile_join::Sorter;
 use seqfile_table::key::{Key, find_columns};
-use seqfile_table::{Columns, Rows, Sides, find_column};
+use seqfile_table::{Rows, Stream, Table, TableSchema, find_column};
 
 use super::parts::PartFolder;
 use super::plan::Plan;
 use super::tree::Tree;
+use crate::monitor::lock;
 
 const SORT_MEMORY: usize = 48 << 20;
 
@@ -44,8 +45,8 @@ pub fn as_in_folder(text: &str, data_type: &Type) -> String {
 }
 
 /// Writes each row into the folder for its values of the columns `names`, and gives their number.
-pub fn write_sorted(plan: &Plan, tree: &Tree, source: impl Source, names: &str) -> Result<u64> {
-    let columns = Columns::of_sides(source.schema(), Sides::Both);
+pub fn write_sorted(plan: &Plan, tree: &Tree, source: Stream, names: &str) -> Result<u64> {
+    let columns = TableSchema::new(source.schema()).warning_of_unknown_classes();
     let (fields, losses) = (columns.fields().clone(), source.schema().losses().clone());
     let chosen = find_columns(&fields, names).map_err(|error| error.context(Setting::new("partition_by")))?;
     let others: Vec<_> = columns.all().into_iter().filter(|place| !chosen.contains(place)).collect();
@@ -77,22 +78,25 @@ pub fn write_sorted(plan: &Plan, tree: &Tree, source: impl Source, names: &str) 
     let key = key.filter(|places| !places.is_empty()).map(|places| Key::of_places(&kept, places));
     let in_files = Rows::under(kept, key)?.made_from(source.schema());
     let by_partition = Rows::under(fields.clone(), Some(Key::of_places(&fields, chosen.clone())))?;
-    let sorted_columns = Columns::quietly(by_partition.schema(), Sides::Both);
+    let sorted_columns = TableSchema::new(by_partition.schema());
+    let by_partition = by_partition.made_from(source.schema());
 
-    let places = columns.all();
-    let sorted =
-        Sorter::new().memory(SORT_MEMORY).sort_now(project(source, columns, places, by_partition))?;
-    let (mut runs, mut count) = (Runs::new(sorted), 0);
-    while let Some(first) = runs.next_run()? {
-        let row = sorted_columns.row(first)?;
+    let keyed = source.into_table().project(by_partition, move |batch| batch.all_columns(&columns));
+    let sorted = Sorter::new().memory(SORT_MEMORY).sort(keyed.encode(Need::Records))?;
+    let runs = Runs::new(sorted);
+    let mut count = 0;
+    while let Some(row) = runs.next_run(&sorted_columns)? {
         let folder = folder_of(
             chosen
                 .iter()
                 .map(|&place| (fields[place].name().into(), spelled(&row[place], fields[place].data_type()))),
             &losses,
         )?;
-        let rows = project(&mut runs, sorted_columns.clone(), others.clone(), in_files.clone());
-        count += plan.fill(rows, |schema| PartFolder::new(plan, tree, folder).start(schema))?;
+        let all = sorted_columns.clone();
+        let places = others.clone();
+        let rows =
+            Table::decode(runs.clone()).project(in_files.clone(), move |batch| batch.columns(&all, &places));
+        count += plan.fill(rows.into(), |schema| PartFolder::new(plan, tree, folder).start(schema))?;
     }
     Ok(count)
 }
@@ -103,26 +107,15 @@ fn spelled(value: &Value<'_>, data_type: &Type) -> Option<String> {
     (*value != Value::Null).then(|| as_in_folder(&String::from_utf8_lossy(&text), data_type))
 }
 
-/// The columns of `source` at `places`, as `rows`.
-fn project<S: Source>(source: S, columns: Columns, places: Vec<usize>, rows: Rows) -> Staged<S> {
-    let schema = rows.schema().clone();
-    let pick = move |batch: &mut Batch| {
-        columns.with_arrays(
-            batch,
-            &places,
-            |arrays, _| Ok(arrays),
-            |batch, arrays| {
-                rows.fill_with_arrays(batch, arrays);
-                Ok(())
-            },
-        )
-    };
-    Staged::new(source, stream::stage(Need::Columns, pick)).with_schema(schema)
+/// Sorted records, as a source that ends wherever the key changes. Its clones are the same source.
+#[derive(Clone)]
+struct Runs {
+    schema: Arc<Schema>,
+    sorted: Arc<Mutex<Sorted>>,
 }
 
-/// Sorted records, as a source that ends wherever the key changes.
-struct Runs {
-    sorted: Pipeline,
+struct Sorted {
+    records: Pipeline,
     batch: Batch,
     /// The first record of `batch` that was not yet given.
     position: usize,
@@ -131,22 +124,28 @@ struct Runs {
 
 impl Runs {
     fn new(sorted: Box<dyn Source>) -> Self {
-        Self { sorted: Pipeline::new(sorted), batch: Batch::new(), position: 0, key: Vec::new() }
+        let schema = sorted.schema().clone();
+        let sorted =
+            Sorted { records: Pipeline::new(sorted), batch: Batch::new(), position: 0, key: Vec::new() };
+        Self { schema, sorted: Arc::new(Mutex::new(sorted)) }
     }
 
-    /// Goes on to the next key, and gives its first record.
-    fn next_run(&mut self) -> Result<Option<seqfile_core::Record<'_>>> {
-        if !self.refill()? {
+    /// Goes on to the next key, and gives its first row.
+    fn next_run(&self, columns: &TableSchema) -> Result<Option<Vec<Value<'static>>>> {
+        let sorted = &mut *lock(&self.sorted);
+        if !sorted.refill()? {
             return Ok(None);
         }
-        let first = self.batch.get(self.position);
-        first.key().clone_into(&mut self.key);
-        Ok(Some(first))
+        let first = sorted.batch.get(sorted.position);
+        first.key().clone_into(&mut sorted.key);
+        Ok(Some(columns.row(first)?.into_iter().map(Value::into_owned).collect()))
     }
+}
 
+impl Sorted {
     fn refill(&mut self) -> Result<bool> {
         while self.position == self.batch.len() {
-            if !self.sorted.read(&mut self.batch)? {
+            if !self.records.read(&mut self.batch)? {
                 return Ok(false);
             }
             self.position = 0;
@@ -157,46 +156,26 @@ impl Runs {
 
 impl Source for Runs {
     fn schema(&self) -> &Arc<Schema> {
-        self.sorted.schema()
-    }
-
-    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        if !self.refill()? {
-            return Ok(false);
-        }
-        let start = self.position;
-        self.position += self.batch.iter().skip(start).take_while(|record| record.key() == self.key).count();
-        *batch = self.batch.select(start..self.position)?;
-        Ok(self.position > start)
-    }
-}
-
-/// `source` for files that are inside the folders of its partition.
-pub fn without_partition(source: Box<dyn Source>) -> Box<dyn Source> {
-    if source.schema().partition().is_empty() {
-        return source;
-    }
-    let schema = Schema::clone(source.schema()).with_partition(Vec::new());
-    let strip = |batch: &mut Batch| {
-        batch.set_schema(&Schema::clone(batch.schema()).with_partition(Vec::new()).into());
-        Ok(())
-    };
-    let stripped = Staged::new(source, stream::stage(Need::Count, strip));
-    Box::new(Described { source: stripped, schema: schema.into() })
-}
-
-/// A source under another schema, whose batches keep their own: files of one table may differ in their columns.
-struct Described<S> {
-    source: S,
-    schema: Arc<Schema>,
-}
-
-impl<S: Source> Source for Described<S> {
-    fn schema(&self) -> &Arc<Schema> {
         &self.schema
     }
 
     fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        self.source.read(batch)
+        let sorted = &mut *lock(&self.sorted);
+        if !sorted.refill()? {
+            return Ok(false);
+        }
+        let start = sorted.position;
+        sorted.position +=
+            sorted.batch.iter().skip(start).take_while(|record| record.key() == sorted.key).count();
+        *batch = sorted.batch.select(start..sorted.position)?;
+        Ok(sorted.position > start)
     }
+}
+
+/// `source` for files that are inside the folders of its partition.
+pub fn without_partition(source: Stream) -> Stream {
+    if source.schema().partition().is_empty() {
+        return source;
+    }
+    source.with_schemas(|schema| Arc::new(schema.clone().with_partition(Vec::new())))
 }

@@ -7,13 +7,15 @@ use seqfile_core::limits::FORMAT_MAX_SIZE;
 use seqfile_core::loss::LossKind;
 use seqfile_core::model::Type;
 use seqfile_core::storage::Destination;
-use seqfile_core::stream::Sink;
+use seqfile_core::stream::{self, Sink};
 use seqfile_core::wording::worded;
 use seqfile_core::{Codec, Error, Result, Schema};
+use seqfile_table::sink::AnyTableSink;
+use seqfile_table::{Stream, TableSchema, is_table_row};
 
 use super::parts;
 use super::tree::Tree;
-use crate::format::{Direction, Holds, check_applies};
+use crate::format::{Create, Direction, Holds, check_applies};
 use crate::options::{Declared, refuse_any};
 use crate::{Format, WriteOptions};
 
@@ -27,6 +29,12 @@ pub struct Plan {
     pub outer_codec: Option<Codec>,
     /// The path, unless it is a folder's.
     pub file_path: Option<PathBuf>,
+}
+
+/// An output that is begun.
+pub enum Started {
+    Records(Box<dyn Sink>),
+    Table(Box<dyn AnyTableSink>),
 }
 
 impl Plan {
@@ -94,7 +102,7 @@ impl Plan {
     }
 
     /// Starts one output: a file, or a folder of parts.
-    pub fn start(&self, destination: Destination, schema: &Arc<Schema>) -> Result<Box<dyn Sink>> {
+    pub fn start(&self, destination: Destination, schema: &Arc<Schema>) -> Result<Started> {
         self.check_losses(schema)?;
         if self.options.parts.is_none() && self.options.max_file_size.is_none() {
             return self.sink(destination, schema);
@@ -103,9 +111,37 @@ impl Plan {
     }
 
     /// Starts one file.
-    pub fn sink(&self, destination: Destination, schema: &Arc<Schema>) -> Result<Box<dyn Sink>> {
-        let create = self.format.descriptor().create.expect("the options were checked");
-        create(self, destination, schema)
+    pub fn sink(&self, destination: Destination, schema: &Arc<Schema>) -> Result<Started> {
+        Ok(match self.create() {
+            Create::Records(create) => Started::Records(create(self, destination, schema)?),
+            Create::Text(create) => Started::Table(Box::new(create(self, destination, schema)?)),
+            Create::Columns(create) => Started::Table(Box::new(create(self, destination, schema)?)),
+        })
+    }
+
+    pub fn create(&self) -> Create {
+        self.format.descriptor().create.expect("the options were checked")
+    }
+
+    /// Writes all of `source` to the output that `start` makes for it, and gives the number of records.
+    pub fn fill(&self, source: Stream, start: impl FnOnce(&Arc<Schema>) -> Result<Started>) -> Result<u64> {
+        // A SequenceFile's writer would store a table's rows one by one.
+        let stores_rows = self.format == Format::Seq
+            && self.options.parts.is_none()
+            && is_table_row(source.schema().value());
+        let source = if stores_rows { source.into_table().encode_for_storing().into() } else { source };
+        match start(source.schema())? {
+            Started::Table(sink) => sink.write(source.into_table()),
+            Started::Records(mut sink) => {
+                let count = stream::copy(source.into_records_for(sink.need()), &mut *sink)?;
+                sink.finish().map(|()| count)
+            }
+        }
+    }
+
+    /// The columns that a table's format gets of records of `schema`.
+    pub fn columns(&self, schema: &Arc<Schema>) -> TableSchema {
+        TableSchema::of_sides(schema, self.options.chosen_sides()).warning_of_unknown_classes()
     }
 
     /// Reports what these records have and the format has no place for.

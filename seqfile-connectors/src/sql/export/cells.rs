@@ -2,8 +2,8 @@
 
 use seqfile_core::Result;
 use seqfile_core::model::Value;
-use seqfile_core::stream::Batch;
-use seqfile_formats::columns::Columns;
+use seqfile_table::array::{RowResult, View, each_row};
+use seqfile_table::{TableBatch, TableSchema};
 
 use super::fit::Fit;
 use super::members::Members;
@@ -11,7 +11,7 @@ use super::spelling::Keys;
 use crate::sql::table::Table;
 
 pub(super) struct Cells {
-    columns: Columns,
+    columns: TableSchema,
     members: Option<Members>,
     /// One for each of the records' fields.
     fits: Vec<Fit>,
@@ -27,7 +27,7 @@ pub(super) struct Row<'a> {
 
 impl Cells {
     /// Cells for a `table` whose columns have the records' own types.
-    pub fn new(columns: Columns, members: Option<Members>, table: &Table) -> Self {
+    pub fn new(columns: TableSchema, members: Option<Members>, table: &Table) -> Self {
         let fit = |(place, field)| {
             let fit = Fit::own(field, table.dialect);
             if table.key.contains(&place) { fit.of_key(Keys::AsWeSpell) } else { fit }
@@ -40,16 +40,19 @@ impl Cells {
         Self { fits, ..self }
     }
 
-    /// Calls `visit` with each row, and with the batch's encoded bytes to append to.
-    pub fn encode_rows(
+    /// Calls `visit` with each row.
+    pub fn for_each_row(
         &self,
-        batch: &mut Batch,
-        mut visit: impl FnMut(Row<'_>, &mut Vec<u8>) -> Result<()>,
-    ) -> Result<()> {
-        let numbers: Vec<_> = (0..batch.len()).map(|index| batch.number(index)).collect();
-        let mut numbers = numbers.into_iter();
-        self.columns.encode_rows(batch, |values, out| {
-            visit(Row { cells: self, values, number: numbers.next().unwrap_or_default() }, out)
+        batch: &mut TableBatch,
+        mut visit: impl FnMut(Row<'_>) -> Result<()>,
+    ) -> RowResult<()> {
+        let arrays = batch.all_columns(&self.columns)?;
+        let views = View::all(&arrays, self.columns.fields());
+        let mut values = Vec::new();
+        each_row(batch.len(), |row| {
+            values.clear();
+            values.extend(views.iter().map(|view| view.value(row)));
+            visit(Row { cells: self, values: &values, number: batch.number(row) })
         })
     }
 }

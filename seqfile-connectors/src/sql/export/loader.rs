@@ -5,8 +5,10 @@
 
 use std::sync::Arc;
 
-use seqfile_core::stream::{Batch, Need, Sink, Stage};
+use seqfile_core::stream::{Origin, Place, Sink};
 use seqfile_core::{Error, ErrorKind, Result};
+use seqfile_table::array::RowResult;
+use seqfile_table::{TableBatch, TableSink, sink};
 
 use super::cells::Row;
 use super::generated::Generated;
@@ -55,19 +57,18 @@ impl Loader {
     }
 }
 
-impl Sink for Loader {
-    fn need(&self) -> Need {
-        Need::Columns
+impl TableSink for Loader {
+    type Encoded = Encoded;
+
+    fn encoder(&self) -> sink::Encoder<Encoded> {
+        let encoder = self.encoder.clone();
+        Arc::new(move |batch| encoder.encode(batch))
     }
 
-    fn encoder(&self) -> Option<Arc<dyn Stage>> {
-        Some(self.encoder.clone())
-    }
-
-    fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
-        let Some(Encoded { rows, whole_rows }) = batch.detach().filter(|_| !batch.is_empty()) else {
+    fn append(&mut self, Encoded { rows, whole_rows, origin, places }: Encoded) -> Result<()> {
+        if places.is_empty() {
             return Ok(());
-        };
+        }
         let mut load = self.take_load()?;
 
         if let Err(error) = load.connection.insert(&load.table, &rows.rows()) {
@@ -76,13 +77,13 @@ impl Sink for Loader {
             }
             let (index, error) = match load.find_refused(&rows.rows()) {
                 Ok(Some((index, error))) => (index, error.context(format_args!("{} refused it", self.name))),
-                _ if batch.len() == 1 => (0, error.context(format_args!("{} refused it", self.name))),
+                _ if places.len() == 1 => (0, error.context(format_args!("{} refused it", self.name))),
                 _ => {
-                    let suspects = format!("one of the {} records from here on", batch.len());
+                    let suspects = format!("one of the {} records from here on", places.len());
                     (0, error.context(format_args!("{} refused {suspects}", self.name)))
                 }
             };
-            return Err(batch.locate(index, error.hint("nothing was exported")));
+            return Err(origin.locate_record(error.hint("nothing was exported"), places[index]));
         }
 
         if let Some(generated) = &load.generated {
@@ -178,7 +179,9 @@ impl Load {
 }
 
 #[derive(Default)]
-struct Encoded {
+pub(super) struct Encoded {
+    origin: Origin,
+    places: Vec<Place>,
     rows: Packed,
     /// The same with their generated columns, if there are any.
     whole_rows: Packed,
@@ -200,22 +203,16 @@ impl Encoder {
             })
         })
     }
-}
 
-impl Stage for Encoder {
-    fn run(&self, batch: &mut Batch) -> Result<()> {
-        let mut encoded = Encoded::default();
-        let outcome = self.cells.encode_rows(batch, |row, _| {
+    fn encode(&self, batch: &mut TableBatch) -> RowResult<Encoded> {
+        let places = (0..batch.len()).map(|index| batch.place(index)).collect();
+        let mut encoded = Encoded { origin: batch.origin().clone(), places, ..Encoded::default() };
+        self.cells.for_each_row(batch, |row| {
             if !self.left_out.is_empty() {
                 self.push(&row, &[], &mut encoded.whole_rows)?;
             }
             self.push(&row, &self.left_out, &mut encoded.rows)
-        });
-        batch.attach(encoded);
-        outcome
-    }
-
-    fn need(&self) -> Need {
-        Need::Columns
+        })?;
+        Ok(encoded)
     }
 }

@@ -24,16 +24,16 @@ use members::Members;
 use script::Script;
 use seqfile_core::model::{Field, Type};
 use seqfile_core::storage::Destination;
-use seqfile_core::stream::{self, Batch, Pipeline, Sink, Source};
+use seqfile_core::stream::Source;
 use seqfile_core::wording::worded;
 use seqfile_core::{Error, Record, Result, Schema};
-use seqfile_formats::columns::{Columns, Sides};
+use seqfile_table::{Sides, Stream, TableSchema};
 
 use super::driver::{self, Access};
 use super::table::Table;
 use super::{Database, Dialect};
 
-/// Where in a database records go. Their columns are those of [`Columns`], and are matched to the table's by name.
+/// Where in a database records go. Their columns are those of a [`TableSchema`], and are matched to the table's by name.
 ///
 /// A value that its column would round, cut or otherwise change is an error, after which nothing is stored.
 #[derive(Debug, Clone)]
@@ -85,59 +85,57 @@ impl Export {
         Self { text: if are_cells { Text::Csv } else { Text::Typed }, ..self }
     }
 
-    /// Connects and starts a transaction, which the sink's `finish` commits.
-    pub fn open(&self, database: &Database, schema: &Arc<Schema>) -> Result<Box<dyn Sink>> {
-        Ok(Box::new(self.start(database, schema, None).map_err(|error| error.in_file(database))?))
-    }
-
     /// Writes all records of `source` in one transaction, and gives their number.
     ///
     /// If the values are JSON objects, and the members of the first all name columns of an existing table, each
     /// member goes to its column.
-    pub fn run(&self, database: &Database, source: impl Source) -> Result<u64> {
+    pub fn run(&self, database: &Database, source: impl Into<Stream>) -> Result<u64> {
+        let source = source.into();
         let schema = source.schema().clone();
+        let start = |first| self.start(database, &schema, first).map_err(|error| error.in_file(database));
         if self.create || matches!(schema.value().data_type(), Type::Row(_)) {
-            let mut sink = self.open(database, &schema)?;
-            let count = stream::copy(source, &mut *sink)?;
-            return sink.finish().map(|()| count);
+            return source.into_table().write_to(Box::new(start(None)?));
         }
 
-        let (mut rest, mut first) = (Pipeline::new(source), Batch::new());
-        while first.is_empty() && rest.read(&mut first)? {}
-        if first.is_empty() {
+        let mut rest = source.into_table().batches();
+        let Some(first) =
+            rest.find(|batch| !batch.as_ref().is_ok_and(|batch| batch.is_empty())).transpose()?
+        else {
             // Without a record, lines of JSON have no columns to compare with the table's.
             let mut connection =
                 driver::connect(database, Access::Write).map_err(|error| error.in_file(database))?;
             let columns = existing::column_names(&mut *connection, &self.table);
             return columns.map(|_| 0).map_err(|error| error.in_file(database));
-        }
+        };
 
         let may_be_row = self.names.is_empty() && schema.value().data_type() == Type::Any;
-        let loader = self.start(database, &schema, may_be_row.then(|| first.get(0)));
-        let mut loader = Box::new(loader.map_err(|error| error.in_file(database))?);
-        loader.write_batch(&mut first)?;
-        let count = first.len() as u64 + stream::copy(rest, &mut *loader)?;
-        loader.finish().map(|()| count)
+        let loader = start(first.undecoded().filter(|_| may_be_row).map(|records| records.get(0)))?;
+        seqfile_table::Table::new(&schema, std::iter::once(Ok(first.clone())).chain(rest))
+            .write_to(Box::new(loader))
     }
 
-    /// Writes the statements for the database's own client to `destination`, and connects to nothing.
+    /// Writes the statements for the database's own client to `destination`, and connects to nothing. It gives the
+    /// number of records.
     pub fn script(
         &self,
         database: &Database,
-        schema: &Arc<Schema>,
+        source: impl Into<Stream>,
         destination: impl Into<Destination>,
-    ) -> Result<Box<dyn Sink>> {
+    ) -> Result<u64> {
+        let rows = source.into().into_table();
         let dialect = database.known_dialect()?;
         let dialect = dialect
             .ok_or_else(|| Error::usage("an odbc: URL does not tell its SQL").suggest("use {dialect}"))?;
-        let (table, cells) = self.plan(dialect, Columns::of_sides(schema, self.sides), None)?;
-        Ok(Box::new(Script::start(destination.into().file()?, table, cells, self.create)?))
+        let (table, cells) =
+            self.plan(dialect, rows.schema().sides(self.sides).warning_of_unknown_classes(), None)?;
+        rows.write_to(Box::new(Script::start(destination.into().file()?, table, cells, self.create)?))
     }
 
     fn start(&self, database: &Database, schema: &Arc<Schema>, first: Option<Record<'_>>) -> Result<Loader> {
         let mut connection =
             driver::connect(database, if self.create { Access::Create } else { Access::Write })?;
-        let (dialect, columns) = (connection.dialect(), Columns::of_sides(schema, self.sides));
+        let dialect = connection.dialect();
+        let columns = TableSchema::of_sides(schema, self.sides).warning_of_unknown_classes();
         dialect.write_settings().iter().try_for_each(|statement| connection.execute(statement))?;
 
         // A record that cannot be read is reported later, with its place.
@@ -158,7 +156,12 @@ impl Export {
         Loader::start(database.to_string(), connection, table, cells, generated, self.create)
     }
 
-    fn plan(&self, dialect: Dialect, columns: Columns, members: Option<Members>) -> Result<(Table, Cells)> {
+    fn plan(
+        &self,
+        dialect: Dialect,
+        columns: TableSchema,
+        members: Option<Members>,
+    ) -> Result<(Table, Cells)> {
         let mut fields = members.as_ref().map_or(columns.fields(), |members| &members.fields).clone();
 
         if !self.names.is_empty() {

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use seqfile_core::Result;
 use seqfile_core::model::Value;
 use seqfile_core::storage::Output;
-use seqfile_core::stream::{Batch, Sink, Stage};
+use seqfile_table::array::RowResult;
+use seqfile_table::sink::Encoder;
+use seqfile_table::{TableBatch, TableSink};
 
 use super::{Cells, sequences};
 use crate::sql::table::Table;
@@ -94,18 +96,18 @@ fn opening(table: &Table, create: bool) -> Vec<String> {
     statements
 }
 
-impl Sink for Script {
-    fn encoder(&self) -> Option<Arc<dyn Stage>> {
-        Some(self.statements.clone())
+impl TableSink for Script {
+    /// Statements, and their number.
+    type Encoded = (Vec<u8>, usize);
+
+    fn encoder(&self) -> Encoder<Self::Encoded> {
+        let statements = self.statements.clone();
+        Arc::new(move |batch| Ok((statements.write(batch)?, batch.len())))
     }
 
-    fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
-        self.count += batch.len();
-        Ok(self.output.write_all(batch.encoded())?)
-    }
-
-    fn size(&mut self) -> Result<u64> {
-        Ok(self.output.position())
+    fn append(&mut self, (statements, count): Self::Encoded) -> Result<()> {
+        self.count += count;
+        Ok(self.output.write_all(&statements)?)
     }
 
     fn finish(mut self: Box<Self>) -> Result<()> {
@@ -122,17 +124,19 @@ struct Statements {
     after: String,
 }
 
-impl Stage for Statements {
-    fn run(&self, batch: &mut Batch) -> Result<()> {
+impl Statements {
+    fn write(&self, batch: &mut TableBatch) -> RowResult<Vec<u8>> {
         // SQL*Plus takes only short lines.
         let separator: &[u8] = if self.dialect == Dialect::Oracle { b",\n  " } else { b", " };
 
-        self.cells.encode_rows(batch, |row, out| {
+        let mut out = Vec::new();
+        self.cells.for_each_row(batch, |row| {
             row.for_each(|place, value| {
                 out.extend_from_slice(if place == 0 { self.before.as_bytes() } else { separator });
-                literal::write(self.dialect, value, out)
+                literal::write(self.dialect, value, &mut out)
             })?;
             Ok(writeln!(out, "{};", self.after)?)
-        })
+        })?;
+        Ok(out)
     }
 }

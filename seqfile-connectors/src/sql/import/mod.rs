@@ -5,9 +5,9 @@ mod source;
 mod whole;
 
 use plan::Selection;
-use seqfile_core::stream::Source;
 use seqfile_core::{Error, Result};
-use seqfile_formats::rows::Rows;
+use seqfile_table::key::Key;
+use seqfile_table::{Rows, Table};
 use source::SqlSource;
 
 use super::Database;
@@ -88,17 +88,17 @@ impl Import {
     }
 
     /// Connects, and starts reading.
-    pub fn open(&self, database: &Database) -> Result<Box<dyn Source>> {
+    pub fn open(&self, database: &Database) -> Result<Table> {
         if self.splitting.as_ref().is_some_and(|(_, splits)| !(1..=MOST_SPLITS).contains(splits)) {
             return Err(Error::usage(format!("the number of splits must be from 1 to {MOST_SPLITS}")));
         }
         if self.count_query.is_some() && self.splitting.is_none() {
             return Err(Error::usage("a count query is only for splits"));
         }
-        Ok(Box::new(self.start(database).map_err(|error| error.in_file(database))?))
+        self.start(database).map_err(|error| error.in_file(database))
     }
 
-    fn start(&self, database: &Database) -> Result<SqlSource> {
+    fn start(&self, database: &Database) -> Result<Table> {
         let mut first = driver::connect(database, Access::Read)?;
         let mut selection = Selection::new(self, first.dialect())?;
         if let Subject::Table(name) = &self.subject {
@@ -107,7 +107,9 @@ impl Import {
                 selection.name_columns(&whole::columns_with_invisible(&mut *first, name)?)?;
             }
         }
-        let rows = Rows::new(first.describe(&selection.whole())?.into(), self.key.as_deref())?;
+        let fields = first.describe(&selection.whole())?.into();
+        let key = self.key.as_ref().map(|names| Key::parse(&fields, names)).transpose()?;
+        let rows = Rows::under(fields, key)?;
 
         let mut queries = match &self.splitting {
             None | Some((_, 1)) => vec![selection.whole()],

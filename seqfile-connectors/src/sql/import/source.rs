@@ -1,4 +1,4 @@
-//! The rows of running queries as records. A thread for each query only receives; the pool decodes.
+//! The rows of running queries as a table. A thread for each query only receives; the pool decodes.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -6,9 +6,9 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 
 use seqfile_core::model::{Field, Value};
-use seqfile_core::stream::{BATCH_SIZE, Batch, Origin, Source, Stage};
-use seqfile_core::{Error, ErrorKind, Result, Schema};
-use seqfile_formats::rows::Rows;
+use seqfile_core::stream::{BATCH_SIZE, Batch, Origin, Source};
+use seqfile_core::{Class, Error, ErrorKind, Result, Schema};
+use seqfile_table::{Rows, Table};
 
 use crate::sql::driver::{Connection, Decode};
 use crate::sql::packed::Packed;
@@ -20,7 +20,7 @@ pub(super) struct SqlSource {
     name: Arc<str>,
     schema: Arc<Schema>,
     /// The unfinished splits. They take strict turns, so the order does not depend on their speed.
-    splits: VecDeque<(Receiver<Delivery>, Arc<Decoder>)>,
+    splits: VecDeque<Receiver<Delivery>>,
     count: u64,
 }
 
@@ -29,14 +29,13 @@ impl SqlSource {
         name: String,
         rows: Rows,
         queries: impl Iterator<Item = (Box<dyn Connection>, String)>,
-    ) -> Result<Self> {
+    ) -> Result<Table> {
         let mut splits = VecDeque::new();
+        let mut queries = queries.peekable();
+        let decode = queries.peek().map(|(connection, _)| connection.decoder()).ok_or_else(stopped)?;
         for (mut connection, query) in queries {
             let (sender, receiver) = mpsc::sync_channel(1);
-            splits.push_back((
-                receiver,
-                Arc::new(Decoder { rows: rows.clone(), decode: connection.decoder() }),
-            ));
+            splits.push_back(receiver);
 
             let fields = rows.fields().clone();
             thread::Builder::new().name("sql".into()).spawn(move || {
@@ -44,7 +43,10 @@ impl SqlSource {
                 drop(sender.send(outcome.map(|()| None)));
             })?;
         }
-        Ok(Self { name: name.into(), schema: rows.schema().clone(), splits, count: 0 })
+        let schema = Arc::new(Schema::new(Class::named("NullWritable"), Class::named("a driver's row")));
+        let fields = rows.fields().clone();
+        let received = Self { name: name.into(), schema, splits, count: 0 };
+        Ok(rows.table_of_records(received, move |record| read_row(record.value(), &fields, decode)))
     }
 }
 
@@ -76,40 +78,28 @@ impl Source for SqlSource {
     }
 
     fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        while let Some((split, decoder)) = self.splits.pop_front() {
+        while let Some(split) = self.splits.pop_front() {
             let delivery = split.recv().unwrap_or_else(|_| Err(stopped()));
             let Some(rows) = delivery.map_err(|error| error.in_file(&self.name))? else { continue };
 
             batch.begin(&self.schema, Origin::new(self.name.clone(), self.count));
             rows.rows().into_iter().try_for_each(|row| batch.push(&[], row))?;
             self.count += batch.len() as u64;
-            batch.defer(decoder.clone());
-            self.splits.push_back((split, decoder));
+
+            self.splits.push_back(split);
             return Ok(true);
         }
         Ok(false)
     }
 }
 
-/// Turns the driver's bytes into the rows that the schema promises.
-struct Decoder {
-    rows: Rows,
-    decode: Decode,
-}
-
-impl Stage for Decoder {
-    fn run(&self, batch: &mut Batch) -> Result<()> {
-        let fields = self.rows.fields();
-        self.rows.fill_from_records(batch, |record| {
-            let mut rest = record.value();
-
-            let mut row: Vec<Value<'_>> = Vec::with_capacity(fields.len());
-            for field in fields.iter() {
-                row.push((self.decode)(&mut rest, field.data_type()).map_err(|error| {
-                    error.context(format_args!("column {}", field.name())).suggest("CAST it in a {query}")
-                })?);
-            }
-            Ok(row)
-        })
+fn read_row<'a>(mut bytes: &'a [u8], fields: &[Field], decode: Decode) -> Result<Vec<Value<'a>>> {
+    let mut row = Vec::with_capacity(fields.len());
+    for field in fields {
+        let in_column = |error: Error| {
+            error.context(format_args!("column {}", field.name())).suggest("CAST it in a {query}")
+        };
+        row.push(decode(&mut bytes, field.data_type()).map_err(in_column)?);
     }
+    Ok(row)
 }

@@ -12,7 +12,7 @@ pub use builder::WriterBuilder;
 use super::block::PlainBlock;
 use super::frame::LENGTHS_SIZE;
 use super::{Compression, Layout};
-use crate::class::Writable;
+use crate::class::{Class, Writable};
 use crate::codec::Codec;
 use crate::limits::{self, FORMAT_MAX_SIZE};
 use crate::model::Value;
@@ -87,8 +87,7 @@ impl Writer {
     /// Adds a record from the typed model.
     pub fn write_values(&mut self, key: &Value<'_>, value: &Value<'_>) -> Result<()> {
         let schema = self.schema.clone();
-        let [key_class, value_class] =
-            [schema.key(), schema.value()].map(|class| class.stored_class().unwrap_or_else(|| class.clone()));
+        let [key_class, value_class] = [schema.key(), schema.value()].map(Class::as_stored);
         self.write_with(|out| key_class.encode(key, out), |out| value_class.encode(value, out))
     }
 

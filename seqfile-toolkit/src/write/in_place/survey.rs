@@ -6,16 +6,16 @@ use std::sync::Arc;
 use seqfile_classes::hive::HiveText;
 use seqfile_core::loss::Shown;
 use seqfile_core::storage::Location;
-use seqfile_core::stream::{self, Batch, Need, Staged};
+use seqfile_core::stream::{Batch, Staged};
 use seqfile_core::wording::counted;
 use seqfile_core::{Error, ErrorKind, Result};
 use seqfile_filters::sql::Condition;
 use seqfile_table::scan::Scan;
-use seqfile_table::{Columns, Sides};
+use seqfile_table::{Sides, Stream, Table};
 
 use crate::query::Request;
 use crate::read::Opener;
-use crate::{Files, Format, InputFile, Query, limit};
+use crate::{Files, Format, InputFile, Query};
 
 pub struct Finding<'a> {
     pub file: &'a InputFile,
@@ -56,7 +56,7 @@ pub fn survey(files: &Files) -> Result<Vec<Finding<'_>>> {
 fn count(files: &Files, file: &InputFile, location: &Location) -> Result<(u64, u64)> {
     check_rewritable(files, file, location)?;
     let counts = count_well_cut(files, file).and_then(|all| {
-        let kept = stream::count(files.with(vec![file.clone()]).open()?, Need::Count)?;
+        let kept = Stream::from(files.with(vec![file.clone()]).open()?).count()?;
         Ok((kept, all.saturating_sub(kept)))
     });
     counts.map_err(|error| {
@@ -74,9 +74,9 @@ fn count(files: &Files, file: &InputFile, location: &Location) -> Result<(u64, u
 fn count_well_cut(files: &Files, file: &InputFile) -> Result<u64> {
     let Some(source) = files.opener.open(file)? else { return Ok(0) };
     let class = source.schema().value().clone();
-    let Some(text) = class.serialization::<HiveText>() else { return stream::count(source, Need::Count) };
+    let Some(text) = class.serialization::<HiveText>() else { return source.count() };
     let (delimiter, has_several) = (text.dialect().delimiter(0)?, text.fields().len() > 1);
-    let columns = Columns::quietly(source.schema(), Sides::Values);
+
     let check = move |batch: &mut Batch| {
         batch.try_for_each(|record| match class.content(record.value())? {
             row if row.is_empty() || !has_several || row.contains(&delimiter) => Ok(()),
@@ -85,10 +85,11 @@ fn count_well_cut(files: &Files, file: &InputFile) -> Result<u64> {
                 Shown(row),
                 Shown(&[delimiter])
             ))),
-        })?;
-        columns.with_arrays(batch, &[], |_, _| Ok(()), |_, ()| Ok(()))
+        })
     };
-    stream::count(Staged::new(source, check), Need::Count)
+    let table = Table::decode(Staged::new(source.into_records(), check));
+    let columns = table.schema().sides(Sides::Values);
+    Stream::from(table.then(move |batch| batch.columns(&columns, &[]).map(drop))).count()
 }
 
 /// Refuses a file whose records cannot be written back as they are.
@@ -98,12 +99,7 @@ fn check_rewritable(files: &Files, file: &InputFile, location: &Location) -> Res
             "this is in a MapFile"
         }
         _ if file.valid_length.is_some() => "Flink has noted a length for it",
-        _ if file
-            .row_format()
-            .is_some_and(|rows| rows.encoding.is_some() || rows.header + rows.footer > 0) =>
-        {
-            "its table has an encoding, a header or a footer"
-        }
+        _ if file.row_format().is_some_and(|rows| rows.encoding.is_some()) => "its table has an encoding",
         _ if file.table.as_ref().is_some_and(|place| place.has_old_types()) => {
             "its partition has other types than its table"
         }
@@ -142,7 +138,7 @@ fn refuse_unknown_members(files: &Files, findings: &[Finding<'_>]) -> Result<()>
 
 fn any_has_record<'a>(files: &Files, candidates: impl Iterator<Item = &'a InputFile>) -> Result<bool> {
     for file in candidates {
-        if stream::count(limit(Box::new(files.with(vec![file.clone()]).open()?), 1), Need::Count)? > 0 {
+        if Stream::from(files.with(vec![file.clone()]).open()?).limit(1).count()? > 0 {
             return Ok(true);
         }
     }

@@ -1,16 +1,16 @@
-//! Records as the columns of a table: what CSV, Parquet, Arrow and SQL sinks write, and what conditions read.
+//! The columns of a table, and where in a record each comes from.
 
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use seqfile_core::loss::{LossKind, Shown};
 use seqfile_core::model::{Field, Fields, Type, Value, match_fields};
-use seqfile_core::stream::{Batch, KeyRole};
+use seqfile_core::stream::{KeyRole, Need};
 use seqfile_core::wording::Setting;
 use seqfile_core::{Class, Error, ErrorKind, Record, Result, Schema};
 
-use crate::array::{self, RowError, RowResult, View};
-use crate::{decode, table};
+use crate::array::{self, RowError, RowResult, each_row};
+use crate::{TableBatch, decode};
 
 /// Which parts of each record are wanted.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -24,11 +24,11 @@ pub enum Sides {
     Values,
 }
 
-/// A view of records as rows: `key`, then `value` or a row's own fields, then any partition columns.
+/// The columns of a table: `key`, then `value` or a row's own fields, then any partition columns.
 ///
 /// A key that carries nothing is left out. A name that is taken gets an underscore in front, as in `_key`.
 #[derive(Clone)]
-pub struct Columns {
+pub struct TableSchema {
     schema: Arc<Schema>,
     fields: Fields,
     has_key: bool,
@@ -49,18 +49,29 @@ enum Part {
     Partition(usize),
 }
 
-impl Columns {
+impl TableSchema {
     /// The columns of both sides of such records.
-    pub fn new(schema: &Arc<Schema>) -> Self {
-        Self::of_sides(schema, Sides::Both)
+    pub fn new(records: &Arc<Schema>) -> Self {
+        Self::of_sides(records, Sides::Both)
     }
 
-    /// The columns of one side, or of both.
-    pub fn of_sides(schema: &Arc<Schema>, sides: Sides) -> Self {
-        let columns = Self::quietly(schema, sides);
-        for (class, option, is_used) in
-            [(schema.key(), "key_as", columns.has_key), (schema.value(), "value_as", columns.value_width > 0)]
-        {
+    /// The columns of just these sides.
+    pub fn sides(&self, sides: Sides) -> Self {
+        Self::of_sides(&self.schema, sides)
+    }
+
+    /// What the rows are as records.
+    pub fn records(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    /// Warns of each column that holds the serialized bytes of a class that is not known. For columns that are written.
+    pub fn warning_of_unknown_classes(self) -> Self {
+        let sides = [
+            (self.schema.key(), "key_as", self.has_key),
+            (self.schema.value(), "value_as", self.value_width > 0),
+        ];
+        for (class, option, is_used) in sides {
             if is_used && !class.is_known() {
                 log::warn!(
                     "{} is not known, so its column holds serialized bytes; describe it with {}, or name its jar with {}",
@@ -70,12 +81,11 @@ impl Columns {
                 );
             }
         }
-        columns
+        self
     }
 
-    /// Like [`of_sides`](Self::of_sides), for columns that may never be written.
-    #[doc(hidden)]
-    pub fn quietly(schema: &Arc<Schema>, sides: Sides) -> Self {
+    /// The columns of one side of such records, or of both.
+    pub fn of_sides(schema: &Arc<Schema>, sides: Sides) -> Self {
         let role = schema.key_role();
         let has_key =
             sides == Sides::Keys || sides == Sides::Both && matches!(role, KeyRole::Data | KeyRole::Offset);
@@ -96,16 +106,15 @@ impl Columns {
                 schema.partition_type(place).cloned().unwrap_or(Type::String),
             ));
         }
-        let (checks_key, spreads_value) =
-            (sides == Sides::Both && !has_key, matches!(value_type, Type::Row(_)));
+
         Self {
             schema: schema.clone(),
             fields: fields.into(),
             has_key,
-            checks_key,
+            checks_key: sides == Sides::Both && !has_key,
             is_whole: value_width > 0,
             value_width,
-            spreads_value,
+            spreads_value: matches!(value_type, Type::Row(_)),
         }
     }
 
@@ -116,7 +125,7 @@ impl Columns {
         fn is_loose(data_type: &Type) -> bool {
             matches!(data_type, Type::Any | Type::Decimal { .. }) || data_type.is_nested()
         }
-        let is_exact = table::is_tabular(self.schema.value());
+        let is_exact = is_tabular(self.schema.value());
         let retyped = |(place, field): (usize, &Field)| match self.part(place) {
             Part::Value(_) if is_exact => field.clone(),
             _ if is_loose(field.data_type()) => Field::new(field.name(), Type::String),
@@ -163,104 +172,50 @@ impl Columns {
         }
     }
 
-    /// Hands `finish` what `make` makes of the columns at `places`. An error cuts the batch short at its row.
-    ///
-    /// The stage that calls it needs [`Need::Columns`](seqfile_core::stream::Need::Columns).
-    #[doc(hidden)]
-    pub fn with_arrays<T>(
-        &self,
-        batch: &mut Batch,
-        places: &[usize],
-        make: impl Fn(Vec<ArrayRef>, usize) -> RowResult<T>,
-        finish: impl FnOnce(&mut Batch, T) -> Result<()>,
-    ) -> Result<()> {
-        // A key that is no column may be of any class.
-        let with_their_keys =
-            (!self.has_key).then(|| Schema::clone(&self.schema).with_key(batch.schema().key().clone()));
-        if !Arc::ptr_eq(&self.schema, batch.schema()) {
-            batch.expect_columns(with_their_keys.as_ref().unwrap_or(&self.schema))?;
-        }
-        if places.len() == self.fields.len()
-            || places.iter().any(|place| self.partition_places().contains(place))
-        {
-            self.check_partition(batch)?;
-        }
-        table::until_error(batch, |batch| make(self.decode(batch, places)?, batch.len()), finish)
-    }
-
-    /// Calls `visit` with the values of each row, and with the batch's [`encoded`](Batch::encoded) bytes to append to.
-    #[doc(hidden)]
-    pub fn encode_rows(
-        &self,
-        batch: &mut Batch,
-        mut visit: impl FnMut(&[Value<'_>], &mut Vec<u8>) -> Result<()>,
-    ) -> Result<()> {
-        self.with_arrays(
-            batch,
-            &self.all(),
-            |arrays, _| Ok(arrays),
-            |batch, arrays| {
-                let (views, mut rows, mut values) = (View::all(&arrays, &self.fields), 0.., Vec::new());
-                batch.try_encode(|_, out| {
-                    let row = rows.next().unwrap_or_default();
-                    values.clear();
-                    values.extend(views.iter().map(|view| view.value(row)));
-                    visit(&values, out)
-                })
-            },
-        )
-    }
-
-    fn decode(&self, batch: &mut Batch, places: &[usize]) -> RowResult<Vec<ArrayRef>> {
+    pub(crate) fn read(&self, batch: &mut TableBatch, places: &[usize]) -> RowResult<Vec<ArrayRef>> {
+        self.check_fits(batch, places)?;
         let schema = batch.schema().clone();
-        if self.checks_key && schema.key_role() == KeyRole::Blank {
-            for (row, record) in batch.iter().enumerate() {
-                check_blank_key(record).map_err(RowError::at(row))?;
-            }
+        if self.checks_key
+            && schema.key_role() == KeyRole::Blank
+            && let Some(records) = batch.records()
+        {
+            each_row(batch.len(), |row| check_blank_key(records.get(row).key(), &schema))?;
         }
         let field_of = |&place: &usize| {
             if let Part::Value(own) = self.part(place) { Some((own, &self.fields[place])) } else { None }
         };
         let wanted: Vec<_> = places.iter().filter_map(field_of).collect();
-        let mut values = match table::is_tabular(schema.value()) {
-            true => self.matched_columns(batch, schema.value(), &wanted)?,
-            false => {
-                decode::values(batch, self.spreads_value.then_some(self.value_width), &wanted, self.is_whole)?
-            }
-        }
-        .into_iter();
+        let mut values = self.value_columns(batch, &wanted)?.into_iter();
 
         let column = |&place: &usize| {
-            let (name, data_type) = (self.fields[place].name(), self.fields[place].data_type());
+            let field = &self.fields[place];
             let array = match self.part(place) {
                 Part::Value(_) => Ok(values.next().expect("each was decoded")),
-                Part::Key => {
-                    array::build(data_type, batch.len(), |row| schema.key().decode(batch.get(row).key()))
-                }
+                Part::Key => key_column(batch, field.data_type()),
                 Part::Partition(own) => partition_value(&schema, own)
                     .map_err(RowError::at(0))
-                    .and_then(|value| array::repeat(data_type, &value, batch.len())),
+                    .and_then(|value| array::repeat(field.data_type(), &value, batch.len())),
             };
-            array.map_err(RowError::in_column(name))
+            array.map_err(RowError::in_column(field.name()))
         };
         places.iter().map(column).collect()
     }
 
     /// The file that a batch is from may have its columns in another order, narrower, or not at all.
-    fn matched_columns(
-        &self,
-        batch: &mut Batch,
-        class: &Class,
-        wanted: &[(usize, &Field)],
-    ) -> RowResult<Vec<ArrayRef>> {
-        let (Type::Row(ours), Type::Row(theirs)) = (self.schema.value().data_type(), class.data_type())
-        else {
-            return decode::values(batch, None, wanted, self.is_whole);
+    fn value_columns(&self, batch: &mut TableBatch, wanted: &[(usize, &Field)]) -> RowResult<Vec<ArrayRef>> {
+        let class = batch.schema().value();
+        let (ours, theirs) = match (self.schema.value().data_type(), class.data_type(), batch.undecoded()) {
+            (Type::Row(ours), Type::Row(theirs), _) if is_tabular(class) => (ours, theirs),
+            (.., Some(records)) => {
+                let width = self.spreads_value.then_some(self.value_width);
+                return decode::values(&records, width, wanted, self.is_whole);
+            }
+            (_, theirs, None) => return Err(batch.refusal(Error::value(format!("its rows are {theirs}")))),
         };
         let matches =
             if ours == theirs { (0..ours.len()).map(Some).collect() } else { match_fields(&ours, &theirs) };
         let places: Vec<_> = wanted.iter().filter_map(|(place, _)| matches[*place]).collect();
-        let mut arrays = table::value_columns(batch, &places, self.is_whole)?.into_iter();
+        let mut arrays = batch.value_columns(&places, self.is_whole)?.into_iter();
 
         let column = |(place, field): &(usize, &Field)| match matches[*place] {
             Some(own) => array::cast(
@@ -273,41 +228,32 @@ impl Columns {
         wanted.iter().map(column).collect()
     }
 
-    fn check_partition(&self, batch: &mut Batch) -> Result<()> {
-        let names =
-            |schema: &Schema| schema.partition().iter().map(|(name, _)| name.clone()).collect::<Vec<_>>();
-        let (ours, theirs) = (names(&self.schema), names(batch.schema()));
-        if ours == theirs {
+    fn check_fits(&self, batch: &TableBatch, places: &[usize]) -> RowResult<()> {
+        if Arc::ptr_eq(&self.schema, batch.schema()) {
             return Ok(());
         }
-        batch.truncate(0);
-        let cause = format!("its partition folders are {theirs:?}, but the first input's are {ours:?}");
-        Err(Error::new(ErrorKind::Mismatch, cause))
-    }
+        // A key that is no column may be of any class.
+        let key = if self.has_key { self.schema.key() } else { batch.schema().key() };
+        batch.expect(&Schema::clone(&self.schema).with_key(key.clone()))?;
 
-    /// Fails, and empties the batch, unless its records have these columns. Call it before [`for_each`](Self::for_each).
-    pub fn check(&self, batch: &mut Batch) -> Result<()> {
-        batch.expect_schema(&self.schema)?;
-        self.check_partition(batch)
-    }
-
-    /// Calls `visit` with the place and the value of each column of `record`, in order.
-    pub fn for_each<'a>(
-        &self,
-        record: Record<'a>,
-        mut visit: impl FnMut(usize, Value<'a>) -> Result<()>,
-    ) -> Result<()> {
-        let visit_column = |(place, (field, value)): (usize, (&Field, _))| {
-            visit(place, value).map_err(|error| error.in_column(field.name()))
-        };
-        self.fields.iter().zip(self.row(record)?).enumerate().try_for_each(visit_column)
+        let names =
+            |schema: &Schema| schema.partition().iter().map(|(name, _)| name.clone()).collect::<Vec<_>>();
+        let ours = names(&self.schema);
+        let theirs = names(batch.schema());
+        let wants_partition = places.len() == self.fields.len()
+            || places.iter().any(|place| self.partition_places().contains(place));
+        if wants_partition && ours != theirs {
+            let cause = format!("its partition folders are {theirs:?}, but the first input's are {ours:?}");
+            return Err(batch.refusal(Error::new(ErrorKind::Mismatch, cause)));
+        }
+        Ok(())
     }
 
     /// The values of the columns of `record`.
     pub fn row<'a>(&self, record: Record<'a>) -> Result<Vec<Value<'a>>> {
         let (schema, mut row) = (record.schema(), Vec::with_capacity(self.fields.len()));
         if self.checks_key && schema.key_role() == KeyRole::Blank {
-            check_blank_key(record)?;
+            check_blank_key(record.key(), schema)?;
         }
         if self.has_key {
             row.push(schema.key().decode(record.key())?);
@@ -325,16 +271,30 @@ impl Columns {
     }
 }
 
+/// Whether the values of `class` are rows that always have their declared types, so that columns lose nothing of them.
+pub fn is_tabular(class: &Class) -> bool {
+    class.layout().is_some() && matches!(class.data_type(), Type::Row(_))
+}
+
+fn key_column(batch: &mut TableBatch, data_type: &Type) -> RowResult<ArrayRef> {
+    let class = batch.schema().key().clone();
+    if let Some(records) = batch.undecoded() {
+        return array::build(data_type, records.len(), |row| class.decode(records.get(row).key()));
+    }
+    let records = batch.to_records(Need::Keys)?;
+    array::build(data_type, records.len(), |row| class.decode(records.get(row).key()))
+}
+
 #[inline]
-fn check_blank_key(record: Record<'_>) -> Result<()> {
-    if record.key().iter().all(|&byte| byte == 0) { Ok(()) } else { report_key(record) }
+fn check_blank_key(key: &[u8], schema: &Schema) -> Result<()> {
+    if key.iter().all(|&byte| byte == 0) { Ok(()) } else { report_key(key, schema) }
 }
 
 #[cold]
-fn report_key(record: Record<'_>) -> Result<()> {
-    let (schema, mut text) = (record.schema(), Vec::new());
-    if schema.key().write_text(record.key(), &mut text).is_err() {
-        seqfile_core::class::write_hex(&mut text, record.key());
+fn report_key(key: &[u8], schema: &Schema) -> Result<()> {
+    let mut text = Vec::new();
+    if schema.key().write_text(key, &mut text).is_err() {
+        seqfile_core::class::write_hex(&mut text, key);
     }
     let cause =
         format_args!("the key {} is not blank, as a Hive table's are, and has no column", Shown(&text));
@@ -397,4 +357,4 @@ pub fn find_column(fields: &[Field], name: &str) -> Result<usize> {
     }
 }
 
-seqfile_core::debug_by_name!(Columns);
+seqfile_core::debug_by_name!(TableSchema);
