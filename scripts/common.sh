@@ -16,9 +16,9 @@ need_seqtool() {
   fi
 }
 
-# Puts a virtual environment with the given pip requirements first on PATH.
+# Puts a virtual environment with the given pip requirements first on PATH. $VENV names one other than the usual.
 need_python() {
-  local venv="$SEQTOOL_CACHE/venv" programs=bin
+  local venv="$SEQTOOL_CACHE/${VENV:-venv}" programs=bin
   [ "${OS:-}" != Windows_NT ] || programs=Scripts
   [ -x "$venv/$programs/pip" ] || python3 -m venv "$venv"
   "$venv/$programs/pip" install --quiet --disable-pip-version-check "$@"

@@ -14,9 +14,9 @@ use seqfile_toolkit::{Error, Monitor, Result, STANDARD_OUTPUT};
 static PROGRESS: OnceLock<ProgressBar> = OnceLock::new();
 static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
-/// Sends the warnings and errors of our own crates to standard error.
+/// Sends the news, warnings and errors of our own crates to standard error.
 pub fn start_logging() {
-    log::set_max_level(LevelFilter::Warn);
+    log::set_max_level(LevelFilter::Info);
     log::set_logger(&Logger).ok();
 }
 
@@ -32,8 +32,12 @@ impl Log for Logger {
 
     fn log(&self, record: &Record<'_>) {
         if self.enabled(record.metadata()) {
-            let level = if record.level() == Level::Error { "error" } else { "warning" };
-            let message = format!("{level}: {}", record.args());
+            let level = match record.level() {
+                Level::Error => "error: ",
+                Level::Warn => "warning: ",
+                _ => "",
+            };
+            let message = format!("{level}{}", record.args());
             // A job of many files or partitions would repeat itself.
             if SAID.lock().is_ok_and(|mut said| said.insert(message.clone())) {
                 note(message);
@@ -84,11 +88,13 @@ pub fn start_progress(monitor: &Monitor) {
     std::thread::spawn(move || {
         std::thread::sleep(Duration::from_millis(500));
         let template = match monitor.bytes_listed() {
-            0 => "{spinner} {binary_bytes} read, {binary_bytes_per_sec}",
-            _ => "{wide_bar} {binary_bytes} of {binary_total_bytes}, {binary_bytes_per_sec}, {eta} left",
+            0 if monitor.task().is_empty() => "{spinner} {binary_bytes} read, {binary_bytes_per_sec}",
+            _ => "{msg}{wide_bar} {binary_bytes} of {binary_total_bytes}, {binary_bytes_per_sec}, {eta} left",
         };
         bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
         while !bar.is_finished() {
+            let task = printable(&monitor.task());
+            bar.set_message(if task.is_empty() { task } else { task + " " });
             bar.set_length(monitor.bytes_listed());
             bar.set_position(monitor.bytes_read());
             std::thread::sleep(Duration::from_millis(100));

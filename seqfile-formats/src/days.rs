@@ -1,8 +1,10 @@
 //! The types that calendars and zones bear on.
 
-use seqfile_core::model::{Field, Type};
+use seqfile_core::Result;
+use seqfile_core::loss::{LossKind, Losses};
+use seqfile_core::model::{Field, Time, Timestamp, Type, Value};
 
-pub fn holds_days(data_type: &Type) -> bool {
+pub(crate) fn holds_days(data_type: &Type) -> bool {
     match data_type {
         Type::List(item) => holds_days(item),
         Type::Map(key, value) => holds_days(key) || holds_days(value),
@@ -23,4 +25,23 @@ pub fn retyped(field: &Field, from: &Type, to: &Type) -> Field {
         }
     }
     Field::new(field.name(), replace(field.data_type(), from, to))
+}
+
+/// A `value` of the column `name`, with no more than six digits after the second. Any others are a loss.
+pub fn in_microseconds<'a>(value: Value<'a>, name: &str, losses: &Losses) -> Result<Value<'a>> {
+    let cut = |moment: Timestamp| Timestamp::from_nanos(moment.nanos() - moment.nanos().rem_euclid(1000));
+    let short = match value {
+        Value::Time(time) => Value::Time(Time::from_nanos(time.nanos() - time.nanos() % 1000)?),
+        Value::Timestamp(moment) => Value::Timestamp(cut(moment)?),
+        Value::Instant(moment) => Value::Instant(cut(moment)?),
+        other => return Ok(other),
+    };
+    if short != value {
+        let mut text = Vec::new();
+        value.write_plain(&mut text);
+        let cause =
+            format_args!("{} would be cut to the microseconds that the table holds", text.escape_ascii());
+        losses.report(LossKind::Cut, name, cause)?;
+    }
+    Ok(short)
 }

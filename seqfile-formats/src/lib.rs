@@ -21,7 +21,7 @@ mod arrow;
 pub mod avro;
 mod cast;
 pub mod csv;
-mod days;
+pub mod days;
 mod encoded;
 pub mod lines;
 pub mod orc;

@@ -47,7 +47,7 @@ def test_the_types_are_those_of_the_engines_declarations():
     }
     reading, writing = _native.declared()
     # These are for converting a folder file by file, which only the command line does.
-    del writing["resume"], writing["keep_format"]
+    del writing["resume"], writing["gone"], writing["keep_format"]
 
     for declared, typed, own in [
         (reading, _options.ReadOptions, {"nanoseconds"}),

@@ -33,6 +33,8 @@ pub mod sink;
 mod spares;
 mod stream;
 mod table;
+mod table_field;
+pub mod written;
 
 pub use batch::{ColumnSource, TableBatch};
 pub use packed::is_table_row;
@@ -42,6 +44,7 @@ pub use schema::{Sides, TableSchema, find_column, free_name, is_tabular};
 pub use sink::TableSink;
 pub use stream::Stream;
 pub use table::Table;
+pub use table_field::{Projection, TableField};
 
 /// What is worked out of a column's values in each group of rows. Nulls are passed over.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -34,7 +34,7 @@ pub use read::{
     Advice, Dataset, Files, InputFile, Inputs, Lookup, OldBadRows, ReadOptions, Sizes, Stats, Survey,
 };
 pub use remote::{Remote, RemoteOptions, locate};
-pub use write::{InPlace, STANDARD_OUTPUT, WriteOptions};
+pub use write::{Action, Gone, InPlace, STANDARD_OUTPUT, Step, WriteOptions};
 
 #[doc(hidden)]
 pub use seqfile_classes as classes;

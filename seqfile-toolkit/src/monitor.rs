@@ -41,6 +41,7 @@ struct Shared {
     inputs: Mutex<Vec<Location>>,
     sources: Mutex<Sources>,
     failures: Mutex<Vec<String>>,
+    task: Mutex<String>,
 }
 
 /// What the next output is made from.
@@ -64,7 +65,7 @@ impl Monitor {
         Self::default()
     }
 
-    /// The size of all input files that were listed.
+    /// The size of the input files that were listed, without those that the job has passed by.
     pub fn bytes_listed(&self) -> u64 {
         self.shared.bytes_listed.load(Relaxed)
     }
@@ -77,6 +78,11 @@ impl Monitor {
     /// How many records were read, before any filter.
     pub fn records_read(&self) -> u64 {
         self.shared.records_read.load(Relaxed)
+    }
+
+    /// Which table of a database the job is on, in words. It is empty for any other job.
+    pub fn task(&self) -> String {
+        lock(&self.shared.task).clone()
     }
 
     /// The files that [`keep_going`](crate::ReadOptions::keep_going) moved on from.
@@ -136,6 +142,18 @@ impl Monitor {
     /// Begins on an output that owes nothing to the inputs so far.
     pub(crate) fn start_over(&self) {
         *lock(&self.shared.sources) = Sources::default();
+    }
+
+    /// Begins on the next table of a database. What is unread of the earlier ones stays so.
+    pub(crate) fn start_task(&self, task: String) {
+        self.start_over();
+        *lock(&self.shared.task) = task;
+        self.shared.bytes_listed.store(self.bytes_read(), Relaxed);
+    }
+
+    /// Notes that so many of the listed bytes need not be read, as an earlier run did that.
+    pub(crate) fn spare(&self, bytes: u64) {
+        self.shared.bytes_listed.fetch_sub(bytes.min(self.bytes_listed()), Relaxed);
     }
 
     pub(crate) fn folders(&self) -> Vec<Location> {

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use seqfile_toolkit::Result;
 
-use crate::Job;
-use crate::flags::ReadWriteFlags;
+use crate::flags::{ReadWriteFlags, Settings, TableFlags};
+use crate::{Job, terminal};
 
 const AFTER_HELP: &str = "\
 In Hadoop: a job from any InputFormat to SequenceFileOutputFormat, MapFileOutputFormat or TextOutputFormat.
@@ -14,7 +14,7 @@ Examples:
   seqtool convert job-output/ -o all.seq --codec snappy
   seqtool convert table/ --recursive --value-as 'hive(id int, name string)' -o table.parquet
   seqtool convert photos/ --from dir -o photos.seq
-  seqtool convert hive://metastore/sales --to parquet --max-file-size 256M --resume -o lake/sales";
+  seqtool convert hive://metastore/sales --to iceberg --resume -o s3://lake/sales";
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
@@ -27,13 +27,35 @@ pub struct Args {
     #[arg(long, requires = "output", conflicts_with = "limit")]
     mirror: bool,
 
+    /// Only say what would be written, replaced and deleted
+    #[arg(long)]
+    dry_run: bool,
+
     #[command(flatten)]
     flags: ReadWriteFlags,
+
+    #[command(flatten)]
+    tables: TableFlags,
 }
 
 impl Args {
     pub fn run(self, job: &Job) -> Result<()> {
         self.flags.write.require_output()?;
-        self.flags.stream(job, self.flags.settings(job, &self.paths)?, &self.paths, self.mirror)
+        let mut settings = self.flags.settings(job, &self.paths)?;
+        settings.read = self.tables.choose(settings.read);
+        if self.dry_run {
+            self.foretell(settings)
+        } else {
+            self.flags.stream(job, settings, &self.paths, self.mirror)
+        }
+    }
+
+    fn foretell(&self, Settings { read, query, write, .. }: Settings) -> Result<()> {
+        let output = self.flags.write.path();
+        let tell = |step| terminal::answer(terminal::printable(&format!("{step}")));
+        match self.mirror {
+            true => write.dry_run_mirror(&read, &query, &self.paths, output, tell),
+            false => write.dry_run(&read, &query, &self.paths, output, tell),
+        }
     }
 }

@@ -3,6 +3,7 @@
 
 mod advice;
 mod archives;
+mod catching_up;
 mod damage;
 mod diff;
 mod exposure;
@@ -14,6 +15,7 @@ mod in_place;
 mod info;
 mod inputs;
 mod keyed;
+mod lake;
 mod losses;
 mod manual;
 mod migration;

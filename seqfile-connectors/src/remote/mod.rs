@@ -16,6 +16,7 @@ mod address;
 mod cloud;
 #[cfg(feature = "hdfs")]
 mod hdfs;
+pub mod http;
 #[cfg(any(feature = "cloud", feature = "hdfs"))]
 mod ranged;
 #[cfg(any(feature = "cloud", feature = "hdfs"))]

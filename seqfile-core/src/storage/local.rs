@@ -211,7 +211,7 @@ impl Staged {
     fn rename(&self) -> io::Result<()> {
         let (from, to) = (&self.temporary, &self.target);
         match fs::symlink_metadata(to) {
-            Err(_) => atomic::rename_new(from, to).unwrap_or_else(|| fs::rename(from, to)),
+            Err(_) => atomic::rename_new(from, to).unwrap_or_else(|| rename_new_by_link(from, to)),
             Ok(_) if !self.replace => Err(io::ErrorKind::AlreadyExists.into()),
             Ok(old) if !old.is_dir() && !from.is_dir() => fs::rename(from, to),
             Ok(old) => {
@@ -219,6 +219,15 @@ impl Staged {
                 if old.is_dir() { fs::remove_dir_all(from) } else { fs::remove_file(from) }
             }
         }
+    }
+}
+
+/// A link, unlike a rename, fails where the name is taken. Folders and some file systems have no links.
+fn rename_new_by_link(from: &Path, to: &Path) -> io::Result<()> {
+    match fs::hard_link(from, to) {
+        Ok(()) => fs::remove_file(from),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(error),
+        Err(_) => fs::rename(from, to),
     }
 }
 

@@ -71,6 +71,13 @@ pub trait Storage: Send + Sync + 'static {
     /// Starts a file that appears at `path` only when committed, in place of any other if `replace`.
     fn create(&self, path: &Path, replace: bool) -> Result<Box<dyn PendingFile>>;
 
+    /// Starts a small file, of which only one writer's can appear at `path`, however close their commits are.
+    ///
+    /// A storage needs its own only if [`create`](Self::create) looks whether the path is free, and then writes.
+    fn create_exclusively(&self, path: &Path) -> Result<Box<dyn PendingFile>> {
+        self.create(path, false)
+    }
+
     /// Starts a file in place of the one that was `seen` at `path`, with its owner and all else that it has besides its
     /// bytes. The commit fails if that file has changed.
     #[doc(hidden)]

@@ -26,6 +26,8 @@ type Guard = Box<dyn Fn() -> Result<()> + Send + Sync>;
 
 enum Place {
     At(Location),
+    /// Where other writers may want to put a file of their own at the same moment.
+    Contested(Location),
     /// In place of the file that was seen there.
     Over(Location, Entry),
     Inside(Arc<dyn PendingFolder>, PathBuf),
@@ -46,6 +48,11 @@ impl Destination {
     #[doc(hidden)]
     pub fn rewriting(location: &Location, seen: &Entry) -> Self {
         Self::new(location.to_string(), Place::Over(location.clone(), seen.clone()))
+    }
+
+    /// A small file at `location`, whose commit fails if any other writer's file got there first.
+    pub fn exclusive(location: &Location) -> Self {
+        Self::new(location.to_string(), Place::Contested(location.clone()))
     }
 
     /// Whether to replace what is there. A folder is replaced only if it holds nothing but job output.
@@ -104,6 +111,9 @@ impl Destination {
                 let stale = if is_stream { Vec::new() } else { location.sidecars_at_stake()? };
                 Output { sidecars: sidecar.iter().map(Sidecar::at).collect::<Result<_>>()?, stale, ..output }
             }
+            Place::Contested(location) => {
+                Output::new(self.name, location.storage.create_exclusively(&location.path)?)
+            }
             Place::Over(location, seen) => {
                 let output = Output::new(self.name, location.storage.rewrite(&location.path, &seen)?);
                 let stale = location.sidecars_at_stake()?;
@@ -121,7 +131,7 @@ impl Destination {
     pub fn folder(self) -> Result<Folder> {
         let Self { name, place, replace, crc, access, guard } = self;
         let (pending, path, replaced): (Arc<dyn PendingFolder>, _, _) = match place {
-            Place::Stream(_) | Place::Over(..) => {
+            Place::Stream(_) | Place::Contested(_) | Place::Over(..) => {
                 return Err(Error::usage("this output is a folder").suggest("give it a path with {output}"));
             }
             Place::Inside(folder, path) => (folder, path, None),

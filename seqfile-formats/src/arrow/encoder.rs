@@ -11,9 +11,9 @@ use seqfile_core::model::Fields;
 use seqfile_core::stream::{Source, Stage};
 use seqfile_table::array::{self, RowError, RowResult};
 use seqfile_table::sink::Columns;
-use seqfile_table::{Results, Table, TableBatch, TableSchema};
+use seqfile_table::{Results, Table, TableBatch, TableField, TableSchema};
 
-use super::zone;
+use super::{fit, zone};
 
 /// Turns a table's batches into [`RecordBatch`]es.
 #[derive(Clone)]
@@ -23,6 +23,8 @@ pub struct ArrowEncoder {
     zone: Option<Zone>,
     /// The types of the columns after that.
     fields: Fields,
+    /// The types that a table declares for them, if they are for one.
+    declared: Option<Fields>,
     schema: SchemaRef,
 }
 
@@ -38,7 +40,8 @@ impl ArrowEncoder {
             Some(_) => columns.fields().iter().map(zone::with_instants).collect(),
             None => columns.fields().clone(),
         };
-        Self { columns, zone, fields, schema: Arc::new(arrow_schema::Schema::empty()) }.nanoseconds(false)
+        Self { columns, zone, fields, declared: None, schema: Arc::new(arrow_schema::Schema::empty()) }
+            .nanoseconds(false)
     }
 
     /// Whether times and timestamps are in nanoseconds instead.
@@ -51,6 +54,12 @@ impl ArrowEncoder {
     /// Gives the columns in other types that they can be [exported](array::export) as.
     pub(crate) fn with_schema(self, schema: SchemaRef) -> Self {
         Self { schema, ..self }
+    }
+
+    /// Gives the columns as a table declares them, in the same order.
+    pub(crate) fn for_table(self, columns: &[TableField]) -> Self {
+        let schema = Arc::new(arrow_schema::Schema::new(fit::arrow_fields(columns)));
+        Self { declared: Some(TableField::plain(columns)), schema, ..self }
     }
 
     /// The schema of the record batches.
@@ -83,7 +92,10 @@ impl ArrowEncoder {
             Some(zone) if field.data_type() != to => zone::to_instants(&column, field, to, zone, losses)?,
             _ => column,
         };
-        array::export(&column, to, self.schema.field(place).data_type())
+        let exported = self.schema.field(place).data_type();
+        let Some(declared) = &self.declared else { return array::export(&column, to, exported) };
+        let wider = declared[place].data_type();
+        array::export(&fit::fit(&column, &self.fields[place], wider, losses)?, wider, exported)
     }
 
     /// The columns of `batch`, in the types of the [`schema`](Self::schema).
@@ -93,7 +105,7 @@ impl ArrowEncoder {
             exported.map_err(RowError::in_column(self.fields[place].name()))
         });
         Ok(Columns {
-            fields: self.fields.clone(),
+            fields: self.declared.as_ref().unwrap_or(&self.fields).clone(),
             arrays: exported.collect::<RowResult<_>>()?,
             count: batch.len(),
         })

@@ -3,6 +3,7 @@
 //! The types are those of arrow-rs 60, whose crates are re-exported.
 
 mod encoder;
+mod fit;
 pub(crate) mod source;
 mod zone;
 

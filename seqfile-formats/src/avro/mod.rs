@@ -1,6 +1,7 @@
 //! Avro's container files, to read. Each block is a batch, which a worker decompresses and decodes.
 
 mod codec;
+mod datums;
 mod framing;
 #[cfg(test)]
 mod tests;
@@ -21,6 +22,7 @@ use seqfile_table::{ColumnSource, Rows, Table, TableBatch};
 
 use crate::days::{holds_days, retyped};
 use codec::{BlockCodec, damaged};
+pub use datums::for_each_datum;
 use framing::Header;
 
 /// Whether `input` starts as an Avro file does.

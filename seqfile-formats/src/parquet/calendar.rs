@@ -83,6 +83,13 @@ impl Calendar {
         fields.iter().enumerate().map(field).collect()
     }
 
+    /// The same for other columns, each of which has this place in the file.
+    pub fn rearranged(self, places: &[Option<usize>]) -> Self {
+        let is_int96 =
+            |column: &usize| places[*column].is_some_and(|place| self.int96_places.contains(&place));
+        Self { int96_places: (0..places.len()).filter(is_int96).collect(), writer: self.writer }
+    }
+
     /// What turns the file's dates and times into those that were written, if anything must.
     pub fn mend(self, fields: &Fields) -> Option<Mend> {
         if matches!(

@@ -42,8 +42,8 @@ impl Write for Holding {
     }
 }
 
-/// Ends the file, and publishes it.
-pub(super) fn finish(mut writer: SerializedFileWriter<Holding>) -> Result<()> {
+/// Ends the file, publishes it, and gives its size.
+pub(super) fn finish(mut writer: SerializedFileWriter<Holding>) -> Result<u64> {
     let columns = writer.schema_descr().num_columns();
     writer.inner_mut().tail = Some(Vec::new());
     let Holding { mut output, tail } = writer.into_inner().map_err(from_parquet)?;
@@ -53,5 +53,6 @@ pub(super) fn finish(mut writer: SerializedFileWriter<Holding>) -> Result<()> {
     let orders = tail[..end].rchunks_exact_mut(USUAL_ORDER.len()).take(columns);
     orders.filter(|order| *order == TOTAL_ORDER).for_each(|order| order.copy_from_slice(&USUAL_ORDER));
     output.write_all(&tail)?;
-    output.commit()
+    let size = output.position();
+    output.commit().map(|()| size)
 }

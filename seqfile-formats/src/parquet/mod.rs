@@ -4,8 +4,11 @@ mod calendar;
 mod footer;
 mod input;
 mod legacy;
+mod projection;
 mod read;
+mod rows;
 mod statistics;
+mod summary;
 mod write;
 
 use std::io;
@@ -16,6 +19,7 @@ use parquet::errors::ParquetError;
 use seqfile_core::Error;
 
 pub use read::ParquetReader;
+pub use rows::for_each_row;
 pub use write::ParquetWriter;
 
 /// `field`, with the type that `retype` gives for each of its leaves in turn.

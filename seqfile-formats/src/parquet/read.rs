@@ -18,10 +18,11 @@ use seqfile_core::stream::{self, Ordered, Source};
 use seqfile_core::{Error, Result};
 use seqfile_table::key::Key;
 use seqfile_table::scan::Scan;
-use seqfile_table::{Rows, Table, array};
+use seqfile_table::{Projection, Rows, Table, array};
 
 use super::calendar::Calendar;
 use super::input::SharedInput;
+use super::projection::Pairing;
 use super::{from_parquet, legacy, map_leaves, statistics};
 use crate::arrow::source::{self, Chunk};
 use crate::days::holds_days;
@@ -36,6 +37,7 @@ pub struct ParquetReader {
     scan: Scan,
     clock: Clock,
     has_int96_instants: bool,
+    projection: Option<Arc<Projection>>,
 }
 
 impl ParquetReader {
@@ -60,6 +62,11 @@ impl ParquetReader {
         Self { has_int96_instants, ..self }
     }
 
+    /// Gives the columns that the file's Iceberg or Delta table has, in place of its own.
+    pub fn projection(self, projection: Option<Arc<Projection>>) -> Self {
+        Self { projection, ..self }
+    }
+
     /// The rows of `input`. A pipe goes to a temporary file first.
     pub fn source(&self, input: Input) -> Result<Table> {
         let input = input.into_seekable()?;
@@ -68,7 +75,9 @@ impl ParquetReader {
     }
 
     fn open(&self, name: &str, input: SharedInput) -> Result<Table> {
-        let metadata = ArrowReaderMetadata::load(&input, Default::default()).map_err(from_parquet)?;
+        // Field ids are in Parquet's own schema, which Arrow's would hide.
+        let options = ArrowReaderOptions::new().with_skip_arrow_metadata(self.projection.is_some());
+        let metadata = ArrowReaderMetadata::load(&input, options).map_err(from_parquet)?;
         let mut codecs = metadata
             .metadata()
             .row_groups()
@@ -81,6 +90,19 @@ impl ParquetReader {
         }
         let calendar = Calendar::of(&metadata, &self.clock, self.has_int96_instants)?;
         let fields = calendar.retyped(&array::imported_fields(metadata.schema().fields())?);
+        if let Some(projection) = &self.projection {
+            let pairing = Arc::new(Pairing::new(projection, metadata.schema().fields(), &self.scan)?);
+            let mend = calendar.rearranged(&pairing.places()).mend(&pairing.fields);
+            let condition = self.scan.condition.as_ref().map(|_| pairing.clone() as _);
+            let scan = Scan { condition, ..self.scan.clone() };
+            let chunks = Chunks::new(input, metadata, fields, scan, pairing.wanted(), mend.is_some())?;
+            let rows = Rows::under(pairing.fields.clone(), None)?;
+            let project = move |chunk: Chunk| {
+                guarded(|| Ok(Chunk { columns: pairing.columns(&chunk.columns), ..chunk }))
+            };
+            return Ok(source::table(name, rows, chunks.map(move |chunk| project(chunk?)), mend));
+        }
+
         let mut notes = metadata.metadata().file_metadata().key_value_metadata().into_iter().flatten();
         let noted = notes.find(|pair| pair.key == super::KEY_NOTE).and_then(|pair| pair.value.clone());
         let key = noted.and_then(|name| fields.iter().position(|field| field.name() == name));
@@ -88,20 +110,8 @@ impl ParquetReader {
         let rows = Rows::under(fields.clone(), key.map(|place| Key::of_places(&fields, vec![place])))?;
         let mend = calendar.mend(&fields);
 
-        let chunks = Chunks {
-            wanted: (0..fields.len()).filter(|&place| wants(place)).collect(),
-            has_old_calendar: mend.is_some(),
-            scan: self.scan.clone(),
-            input,
-            for_decoders: for_decoders(&metadata).map_err(from_parquet)?,
-            metadata,
-            fields,
-            next_group: 0,
-            next_row: 0,
-            left: 0,
-            chunk_rows: 0,
-            decoding: Ordered::new(),
-        };
+        let wanted = (0..fields.len()).filter(|&place| wants(place)).collect();
+        let chunks = Chunks::new(input, metadata, fields, self.scan.clone(), wanted, mend.is_some())?;
         Ok(source::table(name, rows, chunks, mend))
     }
 }
@@ -122,7 +132,7 @@ fn for_decoders(metadata: &ArrowReaderMetadata) -> parquet::errors::Result<Arrow
 }
 
 /// The Parquet library panics on some damaged files.
-fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(super) fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
     panic::catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err(damaged()))
 }
 
@@ -169,6 +179,30 @@ impl Lane {
 }
 
 impl Chunks {
+    fn new(
+        input: SharedInput,
+        metadata: ArrowReaderMetadata,
+        fields: Fields,
+        scan: Scan,
+        wanted: Vec<usize>,
+        has_old_calendar: bool,
+    ) -> Result<Self> {
+        Ok(Self {
+            input,
+            for_decoders: for_decoders(&metadata).map_err(from_parquet)?,
+            metadata,
+            fields,
+            scan,
+            wanted,
+            has_old_calendar,
+            next_group: 0,
+            next_row: 0,
+            left: 0,
+            chunk_rows: 0,
+            decoding: Ordered::new(),
+        })
+    }
+
     /// Starts on the next group that may have a wanted row, if there is one.
     fn start_group(&mut self) -> Result<bool> {
         let (index, file) = (self.next_group, self.metadata.metadata().clone());

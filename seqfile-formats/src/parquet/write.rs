@@ -22,9 +22,11 @@ use seqfile_core::storage::Output;
 use seqfile_core::stream::{self, Ordered, Sink};
 use seqfile_core::{Codec, Error, ErrorKind, Result};
 use seqfile_table::sink::{ColumnSink, Columns, Encoder};
-use seqfile_table::{TableSchema, TableSink, array};
+use seqfile_table::written::{TableFile, WrittenFile};
+use seqfile_table::{TableField, TableSchema, TableSink, array};
 
 use super::footer::{self, Holding};
+use super::summary::Summary;
 use super::{from_parquet, legacy};
 use crate::arrow::{ArrowEncoder, record_batch};
 
@@ -46,6 +48,7 @@ pub struct ParquetWriter {
     has_nanoseconds: bool,
     has_legacy_types: bool,
     zone: Option<Zone>,
+    table_file: Option<TableFile>,
 }
 
 impl ParquetWriter {
@@ -57,6 +60,7 @@ impl ParquetWriter {
             has_nanoseconds: false,
             has_legacy_types: false,
             zone: None,
+            table_file: None,
         }
     }
 
@@ -86,6 +90,11 @@ impl ParquetWriter {
         Self { zone, ..self }
     }
 
+    /// Writes a file of a table, whose types then decide.
+    pub fn table_file(self, table_file: Option<TableFile>) -> Self {
+        Self { table_file, ..self }
+    }
+
     /// Starts writing these columns to `output`.
     pub fn sink(self, columns: TableSchema, output: Output) -> Result<ColumnSink> {
         if columns.fields().iter().any(|field| depth(field.data_type()) > MAX_NESTING) {
@@ -95,7 +104,10 @@ impl ParquetWriter {
             ));
         }
         let notes = self.notes(&columns);
-        let encoder = ArrowEncoder::in_zone(columns, self.zone.clone()).nanoseconds(self.has_nanoseconds);
+        let mut encoder = ArrowEncoder::in_zone(columns, self.zone.clone()).nanoseconds(self.has_nanoseconds);
+        if let Some(table_file) = &self.table_file {
+            encoder = encoder.for_table(&table_file.columns);
+        }
         let schema = encoder.schema().clone();
         if schema.flattened_fields().len() > MAX_COLUMNS {
             let error = Error::new(
@@ -116,6 +128,7 @@ impl ParquetWriter {
             has_legacy_types: self.has_legacy_types,
             compression: self.compression()?,
             full_group_size: self.row_group_size,
+            table_file: self.table_file,
             output: Some(output),
             file: None,
             waiting: Vec::new(),
@@ -184,6 +197,7 @@ struct ParquetSink {
     has_legacy_types: bool,
     compression: Compression,
     full_group_size: usize,
+    table_file: Option<TableFile>,
     /// Until the first rows have decided the file's settings.
     output: Option<Output>,
     file: Option<File>,
@@ -195,7 +209,11 @@ impl ParquetSink {
     /// Hands the waiting rows to the encoders.
     fn step(&mut self) -> ParquetResult<&mut File> {
         if let Some(output) = self.output.take() {
-            self.file = Some(File::new(output, &self.schema, self.properties(), self.has_legacy_types)?);
+            let mut file = File::new(output, &self.schema, self.properties(), self.has_legacy_types)?;
+            if let Some(table_file) = &self.table_file {
+                file.summaries = TableField::plain(&table_file.columns).iter().map(Summary::new).collect();
+            }
+            self.file = Some(file);
         }
         let file = self.file.as_mut().ok_or_else(|| std::io::Error::other("an earlier write failed"))?;
         file.wait()?;
@@ -253,6 +271,8 @@ struct File {
     lanes: Vec<Lane>,
     working: Ordered<ParquetResult<Lane>>,
     group_size: usize,
+    /// One for each column, if the file is a table's.
+    summaries: Vec<Summary>,
 }
 
 /// The encoders of some neighbouring columns, which one thread runs.
@@ -294,7 +314,14 @@ impl File {
         } else {
             ArrowWriter::try_new_with_options(output, schema.clone(), options)?.into_serialized_writer()?
         };
-        Ok(Self { writer, factory, lanes: Vec::new(), working: Ordered::new(), group_size: 0 })
+        Ok(Self {
+            writer,
+            factory,
+            lanes: Vec::new(),
+            working: Ordered::new(),
+            group_size: 0,
+            summaries: Vec::new(),
+        })
     }
 
     fn start_group(&mut self, width: usize) -> ParquetResult<()> {
@@ -350,11 +377,15 @@ impl File {
         for lane in self.lanes.drain(..) {
             closing.submit(0, || lane.writers.into_iter().map(ArrowColumnWriter::close).collect());
         }
-        let mut columns = self.writer.schema_descr().columns().to_vec().into_iter();
+        let schema = self.writer.schema_descr().clone();
+        let mut leaves = 0..schema.num_columns();
         let mut group = self.writer.next_row_group()?;
         while let Some(chunks) = closing.take() {
-            for (mut chunk, column) in chunks?.into_iter().zip(&mut columns) {
-                legacy::relabel(&mut chunk, &column)?;
+            for (mut chunk, leaf) in chunks?.into_iter().zip(&mut leaves) {
+                legacy::relabel(&mut chunk, &schema.column(leaf))?;
+                if let Some(summary) = self.summaries.get_mut(schema.get_column_root_idx(leaf)) {
+                    summary.add(&chunk.close_mut().metadata);
+                }
                 drop_bounds_without_nan(&mut chunk)?;
                 chunk.append_to_row_group(&mut group)?;
             }
@@ -392,6 +423,14 @@ impl TableSink for ParquetSink {
 
     fn finish(mut self: Box<Self>) -> Result<()> {
         self.step().and_then(File::end_group).map_err(from_parquet)?;
-        self.file.map_or(Ok(()), |file| footer::finish(file.writer))
+        let Some(file) = self.file else { return Ok(()) };
+        let rows = file.writer.flushed_row_groups().iter().map(|group| group.num_rows() as u64).sum();
+        let size = footer::finish(file.writer)?;
+        if let Some(TableFile { written, report, .. }) = self.table_file {
+            let columns = file.summaries.into_iter().filter_map(Summary::finish).collect();
+            // Nobody listens only if the job has failed.
+            let _ = report.send(WrittenFile { rows, size, columns, ..written });
+        }
+        Ok(())
     }
 }

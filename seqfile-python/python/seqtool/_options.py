@@ -119,3 +119,4 @@ class TableOptions(OutputOptions, total=False):
     value_class: str
     rows: bool
     partition_by: str
+    catalog: str

@@ -3,6 +3,7 @@
 mod archive;
 mod avro;
 mod csv;
+mod lake;
 mod lines;
 mod orc;
 mod parquet;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 use seqfile_core::storage::{Destination, Input};
 use seqfile_core::stream::Sink;
 use seqfile_core::{Codec, Error, Result, Schema};
+use seqfile_lake::TableFormat;
 use seqfile_table::Stream;
 use seqfile_table::sink::{ColumnSink, TextSink};
 
@@ -77,6 +79,10 @@ formats! {
     Table => table::TABLE,
     /// Only as input: typed columns in stripes.
     Orc => orc::ORC,
+    /// An Iceberg table in a folder. As input, it is known by its metadata.
+    Iceberg => lake::ICEBERG,
+    /// A Delta table in a folder. As input, it is known by its log.
+    Delta => lake::DELTA,
 }
 
 type Open = fn(&Opening<'_>, Input) -> Result<Stream>;
@@ -106,6 +112,8 @@ pub(crate) struct Descriptor {
     pub takes_codec: bool,
     /// Whether one output is a folder.
     pub is_folder: bool,
+    /// Set if one output is a table: files of Parquet, and the metadata that says which of them count.
+    pub table_format: Option<TableFormat>,
     /// Whether a file of no bytes is no valid one.
     pub needs_bytes: bool,
     /// The most bytes that a record takes beyond its own and what the encoder makes of it.
@@ -143,6 +151,7 @@ impl Descriptor {
             is_hadoops: false,
             takes_codec: false,
             is_folder: false,
+            table_format: None,
             needs_bytes: false,
             overhead: 32,
             torn_end: b"",

@@ -33,7 +33,7 @@ pub const PARQUET: Descriptor = Descriptor {
 mod built {
     use std::sync::Arc;
 
-    use seqfile_classes::calendar::Zone;
+    use seqfile_classes::calendar::{Clock, Zone};
     use seqfile_core::seq::Layout;
     use seqfile_core::storage::{Destination, Input};
 
@@ -51,7 +51,10 @@ mod built {
 
     pub fn open(opening: &Opening<'_>, input: Input) -> Result<Stream> {
         opening.refuse_key_spec()?;
-        let reader = ParquetReader::new().scan(opening.scan()).clock(opening.clock()?);
+        let projection = opening.file.table.as_ref().and_then(|place| place.projection.clone());
+        // Hive 2 wrote no file of an Iceberg or Delta table.
+        let clock = if projection.is_some() { Clock::Unknown } else { opening.clock()? };
+        let reader = ParquetReader::new().scan(opening.scan()).clock(clock).projection(projection);
         opening.described(reader.int96_as_instants(opening.file.is_in_table()).source(input)?)
     }
 
@@ -68,7 +71,8 @@ mod built {
             .codec(codec)
             .nanoseconds(options.nanoseconds)
             .legacy_types(options.legacy_types)
-            .timezone(zone);
+            .timezone(zone)
+            .table_file(plan.table_file.clone());
         // Each open part holds a row group in memory, and a part is full only between two of them.
         let share = options.parts.map(|count| (MEMORY / count as u64).max(1 << 18));
         if let Some(size) = share.or(options.max_file_size.map(|size| size / 4)) {

@@ -7,7 +7,7 @@ use seqfile_core::seq::Layout;
 use seqfile_core::{Codec, Split};
 use seqfile_formats::Encoding;
 
-use crate::Format;
+use crate::{Format, Gone};
 
 pub trait Spelled {
     fn spelled(&self) -> String;
@@ -25,7 +25,7 @@ macro_rules! spell {
 }
 
 spell! {
-    bool, u8, i32, u32, u64, usize, String, Format, Layout, Encoding, Split => |value| value.to_string();
+    bool, u8, i32, u32, u64, usize, String, Format, Gone, Layout, Encoding, Split => |value| value.to_string();
     Codec => |codec| codec.class_name().into();
     Duration => |time| time.as_nanos().to_string();
     PathBuf => |path| path.display().to_string();

@@ -8,7 +8,7 @@ use seqfile_core::{Codec, Error, Result, Split};
 use seqfile_formats::Encoding;
 
 use super::{Declaration, Given, Kind};
-use crate::Format;
+use crate::{Format, Gone};
 
 /// The field of an option.
 pub trait Slot {
@@ -106,7 +106,7 @@ slots! {
     Number: Option<i32>, Option<u32>, Option<u64>, Option<usize> => |slot, option, given| *slot = Some(given.number(option)?);
     Number: Option<Duration> => |slot, _, given| *slot = Some(seconds(given.text()?)?);
     Text: Option<String> => |slot, _, given| *slot = Some(given.text()?.into());
-    Text: Option<Format>, Option<Layout>, Option<Codec>, Option<Encoding> => |slot, _, given| *slot = Some(given.text()?.parse()?);
+    Text: Option<Format>, Option<Gone>, Option<Layout>, Option<Codec>, Option<Encoding> => |slot, _, given| *slot = Some(given.text()?.parse()?);
     Range: Option<Split> => |slot, _, given| *slot = Some(given.text()?.parse()?);
     Bytes: Option<Vec<u8>> => |slot, _, given| *slot = Some(given.bytes());
     Bytes: Option<u8> => |slot, _, given| *slot = Some(given.byte()?);

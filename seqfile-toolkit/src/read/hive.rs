@@ -20,7 +20,7 @@ use seqfile_hive::metastore::{Address, Metastore, Partition};
 use seqfile_hive::table::{Column, Container, RowFormat, Storage, Table};
 use seqfile_table::array::{View, each_row};
 use seqfile_table::scan::Scan;
-use seqfile_table::{Rows, Sides, Stream};
+use seqfile_table::{Projection, Rows, Sides, Stream};
 
 use super::conform::Conforming;
 use super::listing::Lister;
@@ -47,6 +47,8 @@ pub struct PlaceInTable {
     pub format: Arc<RowFormat>,
     /// The values in their plain text form.
     pub partition: Values,
+    /// Set if the table is Iceberg or Delta, whose rules then say which of the file's columns is which.
+    pub projection: Option<Arc<Projection>>,
     /// The partition columns that do not hold all of their folder's text, each with that text.
     unfit: Vec<(Column, String)>,
 }
@@ -85,7 +87,7 @@ impl PlaceInTable {
 }
 
 impl HiveTable {
-    fn new(mut definition: Table, options: &ReadOptions) -> Result<Arc<Self>> {
+    pub fn new(mut definition: Table, options: &ReadOptions) -> Result<Arc<Self>> {
         definition.adopt_spark_source()?;
         definition.adopt_avro_schema(|url| {
             let file = locate(&options.remote, Path::new(url))?.open()?;
@@ -145,7 +147,25 @@ impl HiveTable {
                     .map(|text| (column.clone(), text.clone())),
             );
         }
-        Ok(Some(PlaceInTable { table: self.clone(), format: format.clone(), partition, unfit }))
+        Ok(Some(PlaceInTable {
+            table: self.clone(),
+            format: format.clone(),
+            partition,
+            projection: None,
+            unfit,
+        }))
+    }
+
+    /// The place of a file whose table's metadata has these values for its partition.
+    pub fn place_at(self: &Arc<Self>, partition: Values, projection: Arc<Projection>) -> PlaceInTable {
+        let format = self.format.clone();
+        PlaceInTable {
+            table: self.clone(),
+            format,
+            partition,
+            projection: Some(projection),
+            unfit: Vec::new(),
+        }
     }
 
     /// Hive reads a partition under the table's columns, by their places. Its rows keep the types they were written with.
@@ -207,16 +227,6 @@ fn with_rows(files: Vec<InputFile>, format: &RowFormat, losses: &Losses) -> Resu
 
 pub fn is_address(path: &Path) -> bool {
     path.to_str().and_then(Address::parse).is_some()
-}
-
-/// The names of the tables, if `path` names a whole database.
-pub fn tables_of_database(path: &Path) -> Result<Option<Vec<String>>> {
-    let address =
-        path.to_str().and_then(Address::parse).transpose()?.filter(|address| address.table.is_none());
-    address
-        .map(|address| Metastore::connect(&address)?.tables())
-        .transpose()
-        .map_err(|error| error.in_file(path.display()))
 }
 
 /// The table at `address`, and the files of those partitions that the scan may want.

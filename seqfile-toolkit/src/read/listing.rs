@@ -15,11 +15,11 @@ use seqfile_core::{Error, Result};
 use seqfile_hive::acid::{is_inside_partition, partition_folder};
 use seqfile_hive::folders::{Snapshot, current_entries, looks_transactional};
 use seqfile_hive::metastore::Address;
+use seqfile_lake::{TableFormat, is_metadata_file, read_metadata_file};
 
-use super::acid;
 use super::foreign::refuse_foreign;
 use super::hive::{self, HiveTable};
-use super::{InputFile, Opener};
+use super::{InputFile, Opener, acid, lake};
 use crate::Format;
 use crate::remote::locate;
 
@@ -71,6 +71,7 @@ pub fn list(paths: impl IntoIterator<Item: AsRef<Path>>, opener: &Opener) -> Res
         let mut lister =
             Lister { is_table: defined.is_some(), ..Lister::for_table(opener, snapshot.as_ref()) };
         lister.add_path(path, paths.len() > 1)?;
+        listing.table = listing.table.or(lister.lake_table);
         listing.unread.append(&mut lister.unread);
         listing.files.extend(defined.iter().try_fold(lister.files, |files, table| {
             table.adopt(files, &opener.losses.of_table(table.name()))
@@ -90,11 +91,13 @@ pub struct Lister<'a> {
     is_table: bool,
     files: Vec<InputFile>,
     unread: Vec<Error>,
+    /// The first Iceberg or Delta table that was found.
+    lake_table: Option<Arc<HiveTable>>,
 }
 
 impl<'a> Lister<'a> {
     pub fn for_table(opener: &'a Opener, snapshot: Option<&'a Snapshot>) -> Self {
-        Self { opener, snapshot, is_table: true, files: Vec::new(), unread: Vec::new() }
+        Self { opener, snapshot, is_table: true, files: Vec::new(), unread: Vec::new(), lake_table: None }
     }
 
     pub fn files_in(mut self, folder: Location, relative_path: PathBuf) -> Result<Vec<InputFile>> {
@@ -116,6 +119,15 @@ impl<'a> Lister<'a> {
                 self.add_folder(location, if has_siblings { name } else { PathBuf::new() }, 0)
             }
             (Some(_), _) if name == *"_SUCCESS" => Ok(()),
+            (Some(_), _)
+                if is_metadata_file(&name.to_string_lossy())
+                    && self.opener.options.format.is_none()
+                    && !self.is_table =>
+            {
+                let (folder, snapshot) = read_metadata_file(&location)?;
+                self.opener.monitor.note_folder(&folder);
+                self.add_lake_table(&folder, snapshot, Path::new(""))
+            }
             (Some(entry), _) => {
                 self.add_lone_file(location, entry, name).map(|file| file.is_named_outright = true)
             }
@@ -131,6 +143,19 @@ impl<'a> Lister<'a> {
             self.opener.monitor.note_source(location.clone(), &entry);
         }
         self.files.push_mut(InputFile::new(Some(location), entry, relative_path))
+    }
+
+    fn add_lake_table(
+        &mut self,
+        folder: &Location,
+        snapshot: seqfile_lake::Snapshot,
+        relative_path: &Path,
+    ) -> Result<()> {
+        let (table, files) = lake::list_table(folder, snapshot, relative_path, self.opener)
+            .map_err(|error| error.in_file(folder))?;
+        self.lake_table.get_or_insert(table);
+        self.files.extend(files);
+        Ok(())
     }
 
     /// Adds a file whose folder was not listed. Flink cuts no file short in an object store.
@@ -188,6 +213,17 @@ impl<'a> Lister<'a> {
 
         self.opener.monitor.note_folder(&folder);
         let (folder, entries) = enter(folder)?;
+        if let Some(format) = TableFormat::of_folder(&folder, &entries)? {
+            if self.is_table || depth > 0 && !options.lists_all {
+                let error = Error::value(format!(
+                    "this is a table of {format}'s, whose metadata says which files and columns count"
+                ));
+                return Err(error
+                    .suggest("name this folder itself, and leave out any {ddl}")
+                    .in_file(folder));
+            }
+            return self.add_lake_table(&folder, format.read(&folder)?, &relative_path);
+        }
         let (hidden, entries): (Vec<_>, Vec<_>) = entries.into_iter().partition(Entry::is_hidden);
         let has_hidden =
             |name: &std::ffi::OsStr| hidden.binary_search_by(|entry| entry.name().cmp(name)).is_ok();
@@ -196,7 +232,7 @@ impl<'a> Lister<'a> {
                 .suggest("run it again with {resume}")
                 .in_file(folder));
         }
-        refuse_foreign(&folder, &hidden, &entries)?;
+        refuse_foreign(&folder, &hidden)?;
         self.leave_out_hidden(&folder, &hidden)?;
         if let Some(data) = map_file_data(&entries).filter(|_| !self.is_table) {
             let name = if relative_path == *"" { "data".into() } else { relative_path };

@@ -67,8 +67,11 @@ impl ReadOptions {
                 Self { recursive: true, format: self.format, remote: self.remote.clone(), ..Self::new() };
             let opener = Opener::new(plain.glance())?;
             let files = Files::new(listing::list(paths, &opener)?, opener)?;
-            (formats, is_converted) =
-                (files.formats(), files.iter().next().is_some_and(|first| files.has_own_columns(first)));
+            (formats, is_converted) = (
+                files.formats(),
+                files.table.is_some()
+                    || files.iter().next().is_some_and(|first| files.has_own_columns(first)),
+            );
         }
 
         if is_metastore || is_converted {

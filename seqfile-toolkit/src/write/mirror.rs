@@ -6,10 +6,10 @@ use seqfile_core::stream::Source;
 use seqfile_core::{Error, ErrorKind, Result, Schema};
 use seqfile_formats::spec::has_row_numbers;
 
-use super::Plan;
 use super::job::finish;
+use super::layout::{Job, Unit};
 use super::partitions::without_partition;
-use super::resume::Shape;
+use super::{Gone, Plan};
 use crate::format::without_endings;
 use crate::options::refuse_any;
 use crate::{Files, Format, InputFile, WriteOptions};
@@ -17,24 +17,14 @@ use crate::{Files, Format, InputFile, WriteOptions};
 impl WriteOptions {
     /// Writes a folder with the same tree as `files` have, and an output for each. Gives the number of all records.
     pub fn mirror(&self, files: &Files, path: impl AsRef<Path>) -> Result<u64> {
-        refuse_any(&[
-            (self.partition_by.is_some(), "{mirror} and {partition_by} cannot go together"),
-            (self.keep_format && self.format.is_some(), "{keep_format} and {to} cannot go together"),
-            (
-                self.resume && files.table.as_ref().is_some_and(|table| table.definition().is_full_acid()),
-                "{mirror} with {resume} goes file by file, so it would miss later updates and deletes",
-            ),
-            (
-                !files.opener.options.query.goes_file_by_file(),
-                "{mirror} goes file by file, so it cannot go with {limit} or {sample}",
-            ),
-        ])?;
         let options = self.watching(files);
+        let units = options.mirror_units(files)?;
         let usual = Plan::new(options.clone(), path.as_ref(), true)?;
-        let (tree, mut count) = (options.tree(files, path.as_ref(), Shape::Mirror)?, 0);
+        let tree = Job::mirror(files, &options, &units).tree(path.as_ref())?;
+        let mut count = 0;
         let access_to_folders = files.monitor().access_to_folders()?;
-        for file in files.iter() {
-            count += tree.unit(&file.relative_path, &[file], || {
+        for (unit, file) in units.iter().zip(files.iter()) {
+            count += tree.unit(unit, files, || {
                 let inputs = files.with(vec![file.clone()]).open()?;
                 if inputs.wanted_files().next().is_none() {
                     return Ok(0);
@@ -61,6 +51,31 @@ impl WriteOptions {
             })?;
         }
         tree.publish().map(|()| count)
+    }
+
+    /// A unit for each file, if these options can mirror them.
+    pub(super) fn mirror_units(&self, files: &Files) -> Result<Vec<Unit>> {
+        refuse_any(&[
+            (self.table_format().is_some(), "{mirror} cannot write an Iceberg or Delta table"),
+            (self.gone == Some(Gone::Keep), "{mirror} and {gone=keep} cannot go together"),
+            (self.partition_by.is_some(), "{mirror} and {partition_by} cannot go together"),
+            (self.keep_format && self.format.is_some(), "{keep_format} and {to} cannot go together"),
+            (
+                self.resume && files.table.as_ref().is_some_and(|table| table.definition().is_full_acid()),
+                "{mirror} with {resume} goes file by file, so it would miss later updates and deletes",
+            ),
+            (
+                !files.opener.options.query.goes_file_by_file(),
+                "{mirror} goes file by file, so it cannot go with {limit} or {sample}",
+            ),
+        ])?;
+        let unit = |(index, file): (usize, &InputFile)| Unit {
+            name: file.relative_path.clone(),
+            folder: file.relative_path.parent().unwrap_or(Path::new("")).into(),
+            indexes: vec![index],
+            ..Unit::default()
+        };
+        Ok(files.iter().enumerate().map(unit).collect())
     }
 
     fn plan_as_it_is(&self, files: &Files, file: &InputFile, schema: &Schema) -> Result<(Plan, PathBuf)> {

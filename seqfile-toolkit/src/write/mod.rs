@@ -1,7 +1,12 @@
 //! From a path and options to a sink.
 
+mod database;
+mod dry_run;
+mod gone;
 mod in_place;
 mod job;
+mod lake;
+mod layout;
 mod mirror;
 mod partitions;
 mod parts;
@@ -22,11 +27,14 @@ use seqfile_core::storage::{Destination, Location};
 use seqfile_core::stream::Sink;
 use seqfile_core::wording::worded;
 use seqfile_core::{Codec, Error, Result, Schema};
-use seqfile_table::{Sides, Stream};
+use seqfile_lake::TableFormat;
+use seqfile_table::{Sides, Stream, TableSchema};
 
 use crate::options::{options, refuse_any};
 use crate::remote::locate;
 use crate::{Format, Monitor, Remote, format};
+pub use dry_run::{Action, Step};
+pub use gone::Gone;
 pub use in_place::InPlace;
 pub(crate) use parts::piece_size;
 pub(crate) use plan::Plan;
@@ -61,6 +69,10 @@ options! {
         parts: maybe usize [.rare()],
         /// Keep what is complete if the job is cut off, and go on from there when it is run again
         resume: plain bool [.rare()],
+        /// When going on: keep, or drop, the partitions that the input no longer has
+        gone: maybe Gone [.value("keep|drop").rare()],
+        /// Register each Iceberg table in this REST catalog, under the names of its folder and the one above
+        catalog: maybe String [.value("URL").rare()],
         /// In a mirror, write each file in the format that it has
         keep_format: plain bool [.rare()],
     }
@@ -151,10 +163,13 @@ impl WriteOptions {
     }
 
     fn start(&self, path: &Path, schema: &Arc<Schema>) -> Result<Started> {
-        refuse_any(&[(
-            self.partition_by.is_some(),
-            "{partition_by} needs all rows at once, not one by one",
-        )])?;
+        refuse_any(&[
+            (self.partition_by.is_some(), "{partition_by} needs all rows at once, not one by one"),
+            (
+                self.table_format().is_some(),
+                "an Iceberg or Delta table needs all rows at once, not one by one",
+            ),
+        ])?;
         let plan = self.plan_for_source(path)?;
         match self.location(path)? {
             Some(location) if self.append && location.stat()?.is_some() => {
@@ -172,14 +187,26 @@ impl WriteOptions {
         let source = source.into();
         let path = path.as_ref();
         let plan = self.plan_for_source(path)?;
-        match &self.partition_by {
-            Some(names) => {
-                let tree = Tree::staged(self.destination_at(path)?, &self.monitor)?;
-                let count = partitions::write_sorted(&plan, &tree, source, names)?;
-                tree.publish().map(|()| count)
+        let names = self.partition_by.as_deref();
+        let tree = match (self.table_format(), names) {
+            (None, None) => return plan.fill(source, |schema| self.start(path, schema)),
+            (None, Some(_)) => Tree::staged(self.destination_at(path)?, &self.monitor)?,
+            (Some(format), _) => {
+                let columns = TableSchema::of_sides(source.schema(), self.chosen_sides());
+                let places = partitions::find_partition_columns(columns.fields(), names)?;
+                let request = lake::Request {
+                    format,
+                    options: self,
+                    path,
+                    fields: columns.fields(),
+                    partition_places: &places,
+                    job: None,
+                };
+                Tree::of_lake(request.start(source.schema().losses())?, &self.monitor)
             }
-            None => plan.fill(source, |schema| self.start(path, schema)),
-        }
+        };
+        let count = partitions::write_all(&plan, &tree, source, names)?;
+        tree.publish().map(|()| count)
     }
 
     fn plan_for_source(&self, path: &Path) -> Result<Plan> {
@@ -191,7 +218,16 @@ impl WriteOptions {
     }
 
     fn writes_folder(&self) -> bool {
-        self.parts.is_some() || self.max_file_size.is_some() || self.partition_by.is_some() || self.resume
+        self.parts.is_some()
+            || self.max_file_size.is_some()
+            || self.partition_by.is_some()
+            || self.resume
+            || self.table_format().is_some()
+    }
+
+    /// Set if the output is an Iceberg or Delta table.
+    fn table_format(&self) -> Option<TableFormat> {
+        self.format?.descriptor().table_format
     }
 
     /// The place of an output in a format of your own, under the same rules for replacing as any other.
@@ -204,6 +240,12 @@ impl WriteOptions {
         let location = (path != "-").then(|| locate(&self.remote, path)).transpose()?;
         location.iter().try_for_each(|location| self.monitor.check_output(location))?;
         Ok(location)
+    }
+
+    /// Where `path` leads, for an output that cannot go to standard output.
+    fn folder_at(&self, path: &Path) -> Result<Location> {
+        self.location(path)?
+            .ok_or_else(|| Error::usage("this output is a folder").suggest("give it a path with {output}"))
     }
 
     fn destination(&self, location: Option<Location>) -> Result<Destination> {

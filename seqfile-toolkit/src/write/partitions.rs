@@ -44,11 +44,26 @@ pub fn as_in_folder(text: &str, data_type: &Type) -> String {
     if *data_type == Type::Timestamp { text.replacen('T', " ", 1) } else { text.into() }
 }
 
+/// The places among `fields` of the columns `names`, as in `a,b`.
+pub fn find_partition_columns(fields: &Fields, names: Option<&str>) -> Result<Vec<usize>> {
+    let places = names.map_or(Ok(Vec::new()), |names| find_columns(fields, names));
+    places.map_err(|error| error.context(Setting::new("partition_by")))
+}
+
+/// Writes all of `source` into `tree`, by the columns `names` if there are any, and gives the number of rows.
+pub fn write_all(plan: &Plan, tree: &Tree, source: Stream, names: Option<&str>) -> Result<u64> {
+    match names {
+        Some(names) => write_sorted(plan, tree, source, names),
+        None => plan.fill(source, |schema| PartFolder::new(plan, tree, PathBuf::new()).start(schema)),
+    }
+}
+
 /// Writes each row into the folder for its values of the columns `names`, and gives their number.
-pub fn write_sorted(plan: &Plan, tree: &Tree, source: Stream, names: &str) -> Result<u64> {
+fn write_sorted(plan: &Plan, tree: &Tree, source: Stream, names: &str) -> Result<u64> {
     let columns = TableSchema::new(source.schema()).warning_of_unknown_classes();
-    let (fields, losses) = (columns.fields().clone(), source.schema().losses().clone());
-    let chosen = find_columns(&fields, names).map_err(|error| error.context(Setting::new("partition_by")))?;
+    let fields = columns.fields().clone();
+    let losses = plan.losses_in_folders(source.schema().losses()).clone();
+    let chosen = find_partition_columns(&fields, Some(names))?;
     let others: Vec<_> = columns.all().into_iter().filter(|place| !chosen.contains(place)).collect();
     if others.is_empty() {
         return Err(Error::usage(worded("{partition_by} leaves no column for the files")));
@@ -72,7 +87,8 @@ pub fn write_sorted(plan: &Plan, tree: &Tree, source: Stream, names: &str) -> Re
             .suggest("rename it with {select}"));
     }
 
-    let kept: Fields = others.iter().map(|&place| fields[place].clone()).collect();
+    let stored_places = if plan.stores_partition_columns() { columns.all() } else { others };
+    let kept: Fields = stored_places.iter().map(|&place| fields[place].clone()).collect();
     let key: Option<Vec<_>> =
         stored::key_columns(source.schema()).iter().map(|name| find_column(&kept, name).ok()).collect();
     let key = key.filter(|places| !places.is_empty()).map(|places| Key::of_places(&kept, places));
@@ -93,10 +109,13 @@ pub fn write_sorted(plan: &Plan, tree: &Tree, source: Stream, names: &str) -> Re
             &losses,
         )?;
         let all = sorted_columns.clone();
-        let places = others.clone();
+        let places = stored_places.clone();
         let rows =
             Table::decode(runs.clone()).project(in_files.clone(), move |batch| batch.columns(&all, &places));
-        count += plan.fill(rows.into(), |schema| PartFolder::new(plan, tree, folder).start(schema))?;
+        let partition = chosen.iter().map(|&place| row[place].clone().into_owned()).collect();
+        count += plan.fill(rows.into(), |schema| {
+            PartFolder { partition, ..PartFolder::new(plan, tree, folder) }.start(schema)
+        })?;
     }
     Ok(count)
 }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Once};
 
 use seqfile_core::class::Order;
-use seqfile_core::storage::Destination;
-use seqfile_core::stream::{Batch, Sink};
+use seqfile_core::model::Value;
+use seqfile_core::stream::Batch;
 use seqfile_core::wording::worded;
 use seqfile_core::{Result, Schema};
 use seqfile_table::key;
@@ -23,25 +23,34 @@ pub struct PartFolder {
     pub path: PathBuf,
     /// What tells these parts from others in the folder: nothing, or a hyphen and an id.
     pub suffix: String,
+    /// What all rows have in the partition columns, for a table whose metadata notes that.
+    pub partition: Vec<Value<'static>>,
     /// Whether the tree is published with these parts.
     pub is_whole_tree: bool,
 }
 
 /// Parts that are all of `tree`.
 pub fn start_own_folder(plan: &Plan, tree: Tree, schema: &Arc<Schema>) -> Result<Started> {
-    PartFolder { plan: plan.clone(), tree, path: PathBuf::new(), suffix: String::new(), is_whole_tree: true }
-        .start(schema)
+    PartFolder { is_whole_tree: true, ..PartFolder::new(plan, &tree, PathBuf::new()) }.start(schema)
 }
 
 impl PartFolder {
     pub fn new(plan: &Plan, tree: &Tree, path: PathBuf) -> Self {
-        Self { plan: plan.clone(), tree: tree.clone(), path, suffix: String::new(), is_whole_tree: false }
+        Self {
+            plan: plan.clone(),
+            tree: tree.clone(),
+            path,
+            suffix: String::new(),
+            partition: Vec::new(),
+            is_whole_tree: false,
+        }
     }
 
     /// Starts as many parts as the options say, or else one.
     pub fn start(self, schema: &Arc<Schema>) -> Result<Started> {
         if self.plan.options.parts.is_none() && self.plan.options.max_file_size.is_none() {
-            return self.plan.sink(self.next_part()?, schema);
+            let (plan, destination) = self.tree.next_part(&self, schema)?;
+            return plan.sink(destination, schema);
         }
         Ok(match self.plan.create() {
             Create::Records(create) => {
@@ -50,10 +59,6 @@ impl PartFolder {
             Create::Text(create) => Started::Table(RowParts::start(Parts::new(self, create, schema)?)),
             Create::Columns(create) => Started::Table(RowParts::start(Parts::new(self, create, schema)?)),
         })
-    }
-
-    fn next_part(&self) -> Result<Destination> {
-        self.tree.next_part(&self.path, &format!("{}{}", self.suffix, self.plan.ending()))
     }
 
     fn finish(self) -> Result<()> {
@@ -158,7 +163,8 @@ impl<S: Part> Parts<S> {
     }
 
     fn start_part(&self) -> Result<S> {
-        (self.create)(&self.folder.plan, self.folder.next_part()?, &self.schema)
+        let (plan, destination) = self.folder.tree.next_part(&self.folder, &self.schema)?;
+        (self.create)(&plan, destination, &self.schema)
     }
 
     /// The sink for a share that adds at most `size` bytes to `part`. One that it would overfill is finished first.

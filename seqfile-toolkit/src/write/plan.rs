@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use seqfile_core::limits::FORMAT_MAX_SIZE;
-use seqfile_core::loss::LossKind;
+use seqfile_core::loss::{LossKind, Losses};
 use seqfile_core::model::Type;
 use seqfile_core::storage::Destination;
 use seqfile_core::stream::{self, Sink};
 use seqfile_core::wording::worded;
 use seqfile_core::{Codec, Error, Result, Schema};
+use seqfile_lake::TableFormat;
 use seqfile_table::sink::AnyTableSink;
+use seqfile_table::written::TableFile;
 use seqfile_table::{Stream, TableSchema, is_table_row};
 
 use super::parts;
@@ -29,6 +31,8 @@ pub struct Plan {
     pub outer_codec: Option<Codec>,
     /// The path, unless it is a folder's.
     pub file_path: Option<PathBuf>,
+    /// Set for one file of an Iceberg or Delta table.
+    pub table_file: Option<TableFile>,
 }
 
 /// An output that is begun.
@@ -72,8 +76,13 @@ impl Plan {
             }
         }
 
-        let mut plan =
-            Self { options, format, outer_codec: None, file_path: (!is_folder).then(|| path.into()) };
+        let mut plan = Self {
+            options,
+            format,
+            outer_codec: None,
+            file_path: (!is_folder).then(|| path.into()),
+            table_file: None,
+        };
         plan.outer_codec = by_option.or(by_ending).map(|codec| plan.at_level(codec)).transpose()?;
         let lacks_codec = format.descriptor().takes_codec && plan.outer_codec.is_none();
         refuse_any(&[(plan.options.level.is_some() && lacks_codec, "{level} needs a codec")])?;
@@ -99,6 +108,16 @@ impl Plan {
         let codec = self.format.codec_of(name).ok().flatten();
         Format::of_path(name).ok() == Some(self.format)
             && codec.as_ref().and_then(Codec::ending) == self.outer_codec.as_ref().and_then(Codec::ending)
+    }
+
+    /// Whether the files in a partition's folder hold its columns too.
+    pub fn stores_partition_columns(&self) -> bool {
+        self.format.descriptor().table_format.is_some_and(TableFormat::stores_partition_columns)
+    }
+
+    /// Where the values go that a folder's name cannot hold. That is no loss where a table's metadata has them.
+    pub fn losses_in_folders<'a>(&self, losses: &'a Losses) -> &'a Losses {
+        if self.format.descriptor().table_format.is_some() { Losses::ignored() } else { losses }
     }
 
     /// Starts one output: a file, or a folder of parts.
@@ -195,6 +214,11 @@ fn check_options(options: &WriteOptions, format: Format, is_folder: bool) -> Res
         (
             options.parts.is_some_and(|count| !(1..=MAX_PARTS).contains(&count)),
             "{parts} must be from 1 to 100000",
+        ),
+        (options.gone.is_some() && !options.resume, "{gone} needs {resume}"),
+        (
+            options.crc && format.descriptor().table_format.is_some(),
+            "{crc} does not apply to an Iceberg or Delta table",
         ),
         (options.max_file_size == Some(0), "{max_file_size} must be above 0"),
         (

@@ -1,16 +1,20 @@
-//! A folder of output. It appears whole or, where it can be resumed, a unit at a time with `_SUCCESS` last.
+//! A folder of output: where its files go, and the commit that publishes them.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use seqfile_core::Result;
 use seqfile_core::storage::{Destination, Folder};
+use seqfile_core::{Result, Schema};
+use seqfile_table::written::{Commit, WrittenFile};
 
+use super::lake::LakeOutput;
+use super::layout::Unit;
+use super::parts::PartFolder;
 use super::resume::Journal;
-use super::write_text;
+use super::{Plan, write_text};
 use crate::monitor::lock;
-use crate::{InputFile, Monitor};
+use crate::{Files, Monitor};
 
 /// Its clones are the same folder.
 #[derive(Clone)]
@@ -24,17 +28,48 @@ struct Shared {
 }
 
 enum Place {
+    Plain(PlainFolder),
+    Lake(Box<LakeOutput>),
+}
+
+/// A folder in which every file counts.
+enum PlainFolder {
+    /// It appears whole.
     Staged(Folder),
+    /// It appears a unit at a time.
     Resumable(Box<Journal>),
+}
+
+/// Publishes a plain folder, with `_SUCCESS` only if all input was read.
+struct SuccessMark {
+    folder: PlainFolder,
+    is_whole: bool,
+}
+
+impl Commit for SuccessMark {
+    /// Readers list such a folder, so nothing need be said of its files.
+    fn commit(self: Box<Self>, _files: &[WrittenFile]) -> Result<()> {
+        match self.folder {
+            PlainFolder::Staged(folder) if self.is_whole => {
+                folder.mark_success().and_then(|()| folder.commit())
+            }
+            PlainFolder::Staged(folder) => folder.commit(),
+            PlainFolder::Resumable(journal) => journal.finish(self.is_whole),
+        }
+    }
 }
 
 impl Tree {
     pub fn staged(destination: Destination, monitor: &Monitor) -> Result<Self> {
-        Ok(Self::new(Place::Staged(destination.folder()?), monitor))
+        Ok(Self::new(Place::Plain(PlainFolder::Staged(destination.folder()?)), monitor))
     }
 
     pub fn resumable(journal: Journal, monitor: &Monitor) -> Self {
-        Self::new(Place::Resumable(journal.into()), monitor)
+        Self::new(Place::Plain(PlainFolder::Resumable(journal.into())), monitor)
+    }
+
+    pub fn of_lake(output: LakeOutput, monitor: &Monitor) -> Self {
+        Self::new(Place::Lake(output.into()), monitor)
     }
 
     fn new(place: Place, monitor: &Monitor) -> Self {
@@ -43,50 +78,54 @@ impl Tree {
 
     pub fn child(&self, path: &Path) -> Result<Destination> {
         match &self.0.place {
-            Place::Staged(folder) => folder.child(path),
-            Place::Resumable(journal) => journal.child(path),
+            Place::Plain(PlainFolder::Staged(folder)) => folder.child(path),
+            Place::Plain(PlainFolder::Resumable(journal)) => journal.child(path),
+            Place::Lake(output) => output.child(path),
         }
     }
 
-    /// The place of the next part in `folder`, whose name ends in `ending`.
-    pub fn next_part(&self, folder: &Path, ending: &str) -> Result<Destination> {
+    /// How to write the next part in `folder`, which is to hold `schema`, and where.
+    pub fn next_part(&self, folder: &PartFolder, schema: &Arc<Schema>) -> Result<(Plan, Destination)> {
+        if let Place::Lake(output) = &self.0.place {
+            return output.next_file(&self.next_name(&folder.path, &output.ending()), folder, schema);
+        }
+        let path = self.next_name(&folder.path, &format!("{}{}", folder.suffix, folder.plan.ending()));
+        Ok((folder.plan.clone(), self.child(&path)?))
+    }
+
+    fn next_name(&self, folder: &Path, ending: &str) -> PathBuf {
         let mut counts = lock(&self.0.part_counts);
         let count = counts.entry(folder.join(ending)).or_default();
         *count += 1;
-        self.child(&folder.join(format!("part-r-{:05}{ending}", *count - 1)))
+        folder.join(format!("part-r-{:05}{ending}", *count - 1))
     }
 
     pub fn add_file(&self, name: &str, content: &str) -> Result<()> {
+        if let Place::Plain(PlainFolder::Resumable(journal)) = &self.0.place {
+            journal.add_file(name, content);
+            return Ok(());
+        }
+        write_text(self.child(Path::new(name))?, content)
+    }
+
+    /// Has `write` make one unit of the output from some of `files`, unless an earlier run did. Gives its number of records.
+    pub fn unit(&self, unit: &Unit, files: &Files, write: impl FnOnce() -> Result<u64>) -> Result<u64> {
         match &self.0.place {
-            Place::Staged(folder) => write_text(folder.child(name)?, content),
-            Place::Resumable(journal) => {
-                journal.add_file(name, content);
-                Ok(())
+            Place::Plain(PlainFolder::Staged(_)) => write(),
+            Place::Plain(PlainFolder::Resumable(journal)) => {
+                journal.unit(&unit.name, &unit.inputs(files), &self.0.monitor, write)
             }
+            Place::Lake(output) => output.unit(unit, files, write),
         }
     }
 
-    /// Has `write` make one unit of the output from `inputs`, unless an earlier run did. Gives its number of records.
-    pub fn unit(
-        &self,
-        name: &Path,
-        inputs: &[&InputFile],
-        write: impl FnOnce() -> Result<u64>,
-    ) -> Result<u64> {
-        match &self.0.place {
-            Place::Staged(_) => write(),
-            Place::Resumable(journal) => journal.unit(name, inputs, &self.0.monitor, write),
-        }
-    }
-
-    /// Publishes the folder, with `_SUCCESS` only if all input was read.
     pub fn publish(self) -> Result<()> {
         let Shared { place, monitor, .. } = Arc::into_inner(self.0).expect("all parts are finished");
-        let is_whole = monitor.damaged_files().is_empty();
         match place {
-            Place::Staged(folder) if is_whole => folder.mark_success().and_then(|()| folder.commit()),
-            Place::Staged(folder) => folder.commit(),
-            Place::Resumable(journal) => journal.finish(is_whole),
+            Place::Plain(folder) => {
+                Box::new(SuccessMark { folder, is_whole: monitor.damaged_files().is_empty() }).commit(&[])
+            }
+            Place::Lake(output) => output.publish(&monitor),
         }
     }
 }

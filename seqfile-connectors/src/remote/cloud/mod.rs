@@ -1,6 +1,7 @@
 //! S3, Google Cloud Storage, Azure and web servers. A folder is the common start of some objects' keys.
 
 mod client;
+mod exclusive;
 mod failure;
 mod nameless;
 mod publish;
@@ -19,6 +20,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bytes::Bytes;
+use exclusive::ExclusiveFile;
 use failure::explain;
 use futures_util::TryStreamExt;
 use object_store::client::HttpClient;
@@ -169,6 +171,10 @@ impl Storage for Bucket {
 
     fn create(&self, url: &Path, replace: bool) -> Result<Box<dyn PendingFile>> {
         Ok(Box::new(NewFile::new(self.target(url, replace)?)?))
+    }
+
+    fn create_exclusively(&self, url: &Path) -> Result<Box<dyn PendingFile>> {
+        Ok(Box::new(ExclusiveFile::new(self.target(url, false)?)))
     }
 
     fn rewrite(&self, url: &Path, seen: &Entry) -> Result<Box<dyn PendingFile>> {

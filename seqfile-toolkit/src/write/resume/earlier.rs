@@ -1,6 +1,6 @@
 //! What earlier runs left in an output, and whether this one may go on from there.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use seqfile_core::storage::{EntryKind, JOURNAL_FOLDER, Location};
@@ -9,9 +9,10 @@ use seqfile_core::{Error, ErrorKind, Result};
 use super::ledger::{self, CLAIMS, Contents, DONE, JOB, Ledger, NEW, NOTE, RUN, SUCCESS};
 use super::legacy;
 use super::note::Note;
-use super::recipe::{Job, Recipe};
+use super::recipe::Recipe;
 use crate::Remote;
-use crate::remote::locate;
+use crate::write::gone::{Fate, Judge, is_lost};
+use crate::write::layout::Job;
 use crate::write::listed;
 
 /// The unit of a note that holds files on their way out.
@@ -100,17 +101,21 @@ impl Earlier {
         note.files.keys().any(|path| self.contents.files.contains_key(path))
     }
 
-    /// The inputs whose rows are in the output, each with a place where they are.
-    fn held_inputs(&self) -> BTreeMap<&str, PathBuf> {
-        let published = self.done.values().filter_map(|note| {
+    /// The notes whose rows are in the output, each with its name and a place where they are.
+    fn held(&self) -> impl Iterator<Item = (&str, &Note, PathBuf)> {
+        let published = self.done.iter().filter_map(|(name, note)| {
             let file = note.files.keys().find(|path| self.contents.files.contains_key(*path))?;
-            Some((note, file.parent().filter(|folder| *folder != "").unwrap_or(file).to_owned()))
+            Some((&**name, note, file.parent().filter(|folder| *folder != "").unwrap_or(file).to_owned()))
         });
         let waiting =
-            self.waiting.iter().map(|(id, note)| (note, [JOURNAL_FOLDER, NEW, id].iter().collect()));
+            self.waiting.iter().map(|(id, note)| (&**id, note, [JOURNAL_FOLDER, NEW, id].iter().collect()));
+        waiting.chain(published).filter(|(_, note, _)| note.count != Some(0))
+    }
 
+    /// The inputs whose rows are in the output, each with a place where they are.
+    fn held_inputs(&self) -> BTreeMap<&str, PathBuf> {
         let mut held = BTreeMap::new();
-        for (note, place) in waiting.chain(published).filter(|(note, _)| note.count != Some(0)) {
+        for (_, note, place) in self.held() {
             held.extend(
                 note.inputs.iter().filter(|(_, size)| **size > 0).map(|(input, _)| (&**input, place.clone())),
             );
@@ -120,17 +125,34 @@ impl Earlier {
 
     /// Those of the held inputs that `job` does not have, or has without a byte.
     pub fn dropped_inputs(&self, job: &Job<'_>) -> BTreeMap<&str, PathBuf> {
-        let sizes: HashMap<_, _> = job.files.iter().map(|file| (file.to_string(), file.size())).collect();
+        let judge = Judge::new(job);
         let mut inputs = self.held_inputs();
-        inputs.retain(|input, _| sizes.get(*input).is_none_or(|size| *size == Some(0)));
+        inputs.retain(|input, _| judge.lacks(input));
         inputs
+    }
+
+    /// Takes out the notes of the partitions that are gone and are to stay: the published ones, and those that wait.
+    pub fn take_kept(&mut self, job: &Job<'_>) -> [BTreeMap<String, Note>; 2] {
+        let judge = Judge::new(job);
+        let is_kept = |(name, note, _): &(&str, &Note, _)| {
+            ledger::unit_of(name) != REPLACED
+                && matches!(judge.fate(note.folder(), &note.inputs), Ok(Fate::Kept))
+        };
+        let names: HashSet<_> = self.held().filter(is_kept).map(|(name, ..)| name.to_owned()).collect();
+        let published: BTreeMap<_, _> = self.done.extract_if(.., |name, _| names.contains(name)).collect();
+        let folders: HashSet<_> = published.values().map(Note::folder).collect();
+        let waiting = self
+            .waiting
+            .extract_if(.., |id, note| names.contains(id) && !folders.contains(note.folder()))
+            .collect();
+        [published, waiting]
     }
 
     /// One `force` says one thing: to start again, or to drop the rows of inputs that are gone.
     fn check(&self, job: &Job<'_>, recipe: &Recipe) -> Result<()> {
-        let (dropped, force) = (self.dropped_inputs(job), job.options.force);
+        let force = job.options.force;
         if self.is_for_other(recipe) {
-            let refusal = refuse_only_copies(dropped, &job.files.opener.options.remote);
+            let refusal = refuse_only_copies(self.dropped_inputs(job), &job.files.opener.options.remote);
             let Some(earlier) = self.recipe.as_ref().filter(|_| !force) else { return refusal };
             let cause = format!(
                 "this output was started with other options or columns: {}",
@@ -144,15 +166,10 @@ impl Earlier {
                 }
             });
         }
-        if dropped.is_empty() || force {
-            return Ok(());
-        }
-        let cause = format!(
-            "it holds the rows of what is no longer among the inputs, or is empty now: {}",
-            listed(dropped.keys())
-        );
-        Err(Error::new(ErrorKind::Exists, cause)
-            .suggest("bring back the same inputs, or drop those rows with {force}"))
+        // The run that was cut off while it replaced files had been allowed to.
+        let is_settled = |name: &str| job.options.gone.is_some() && ledger::unit_of(name) == REPLACED;
+        let held = self.held().filter(|(name, ..)| !is_settled(name));
+        Judge::new(job).check(held.map(|(_, note, _)| (note.folder(), &note.inputs)))
     }
 
     /// Stores the notes in today's form, and removes what runs left that were cut off.
@@ -224,8 +241,7 @@ pub fn refuse_replacing_only_copies(root: &Location, remote: &Remote) -> Result<
 fn refuse_only_copies(held: BTreeMap<&str, PathBuf>, remote: &Remote) -> Result<()> {
     let (mut inputs, mut places) = (Vec::new(), BTreeSet::new());
     for (input, place) in held {
-        let found = locate(remote, input.as_ref()).and_then(|input| input.stat());
-        if !found.is_ok_and(|found| found.is_some_and(|entry| entry.size() > 0)) {
+        if is_lost(input, remote) {
             inputs.push(input);
             places.insert(place.display().to_string());
         }

@@ -15,8 +15,9 @@ use seqfile_hive::table::{Column, Table};
 use super::digest;
 use super::ledger::{self, Contents, Ledger};
 use super::note::{Note, from_hex, path_inside};
-use super::recipe::{self, Job, Recipe, Shape};
+use super::recipe::{self, Recipe};
 use crate::options::Slot;
+use crate::write::layout::{Job, Shape};
 use crate::{Format, InputFile, ReadOptions, WriteOptions};
 
 const OPTIONS: &str = "options";
@@ -124,7 +125,7 @@ fn fingerprint(inputs: &[&InputFile]) -> String {
     digest(inputs.iter().map(describe).collect::<String>())
 }
 
-fn job_digest(Job { files, options, shape }: &Job<'_>, is_strict: bool) -> String {
+fn job_digest(Job { files, options, shape, .. }: &Job<'_>, is_strict: bool) -> String {
     let (read, query) = (&files.opener.options, &files.opener.options.query);
     let lines = [
         write_options(options),

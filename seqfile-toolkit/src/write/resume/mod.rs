@@ -4,6 +4,7 @@
 //! job is done, so a job that fails has harmed nothing. Only noted files are ever removed.
 
 mod earlier;
+mod forecast;
 mod ledger;
 mod legacy;
 mod note;
@@ -22,20 +23,30 @@ use seqfile_core::storage::{
 use seqfile_core::wording::worded;
 use seqfile_core::{Error, ErrorKind, Result};
 
+use super::layout::Job;
 use super::{listed, write_text};
 use crate::monitor::lock;
 use crate::{InputFile, Monitor};
 pub use earlier::refuse_replacing_only_copies;
 use earlier::{Earlier, REPLACED, notes_of, refuse_foreign_files};
-pub use ledger::NEW;
-use ledger::{CLAIMS, Contents, JOB, Ledger, NOTE, SUCCESS};
+pub use forecast::forecast;
+use ledger::{CLAIMS, JOB, Ledger, NOTE, SUCCESS};
+pub use ledger::{Contents, NEW, names, read};
 use note::{Note, Sizes};
-use recipe::Recipe;
-pub use recipe::{Job, Shape, stamp, suffix};
+pub use recipe::{Recipe, stamp, stamp_within, suffix};
 use swap::Swap;
 
-fn digest(bytes: impl AsRef<[u8]>) -> String {
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     const_hex::encode(Md5::digest(bytes))
+}
+
+fn unit_id(name: &Path) -> String {
+    digest(name.as_os_str().as_encoded_bytes())
+}
+
+/// The fingerprint of a unit that had losses. Only a run with the same `tolerance` for them can keep it.
+fn with_losses(fingerprint: &str, tolerance: &str) -> String {
+    digest(format!("{fingerprint}{tolerance}"))
 }
 
 pub struct Journal {
@@ -104,7 +115,8 @@ impl Journal {
         if !is_restart && earlier.recipe.as_ref() != Some(&recipe) {
             ledger.write(&ledger.own(JOB), &recipe)?;
         }
-        for (input, place) in earlier.dropped_inputs(job) {
+        let [published, staged] = if is_restart { Default::default() } else { earlier.take_kept(job) };
+        for (input, place) in earlier.dropped_inputs(job).into_iter().filter(|_| job.options.gone.is_none()) {
             log::warn!(
                 "{}: its rows from {input} go when this job ends, as that is no longer an input",
                 ledger.root().join(place)
@@ -128,9 +140,13 @@ impl Journal {
             earlier_inputs,
             state: Mutex::new(State {
                 earlier,
-                published: BTreeMap::new(),
-                staged: BTreeMap::new(),
-                live: BTreeSet::new(),
+                live: published
+                    .values()
+                    .chain(staged.values())
+                    .flat_map(|note| note.files.keys().cloned())
+                    .collect(),
+                published,
+                staged,
                 current: None,
                 extras: Vec::new(),
                 is_reopened: false,
@@ -155,13 +171,14 @@ impl Journal {
         monitor: &Monitor,
         write: impl FnOnce() -> Result<u64>,
     ) -> Result<u64> {
-        let id = digest(name.as_os_str().as_encoded_bytes());
+        let id = unit_id(name);
         let mut note = Note {
             fingerprint: recipe::fingerprint(&self.recipe_digest, inputs)?,
             inputs: inputs.iter().map(|file| (file.to_string(), file.entry.size())).collect(),
             ..Note::default()
         };
         if let Some(count) = self.keep_or_start(&id, name, &note)? {
+            monitor.spare(note.inputs.values().sum());
             return Ok(count);
         }
 
@@ -169,15 +186,10 @@ impl Journal {
         let lost = self.losses.counts();
         let count = write()?;
         if self.losses.counts() != lost {
-            note.fingerprint = self.with_losses(&note.fingerprint);
+            note.fingerprint = with_losses(&note.fingerprint, &self.tolerance);
         }
         self.end_unit(Note { count: (monitor.damaged_files().len() == damaged).then_some(count), ..note })?;
         Ok(count)
-    }
-
-    /// The fingerprint of a unit that had losses. Only a run that accepts them in the same way can keep it.
-    fn with_losses(&self, fingerprint: &str) -> String {
-        digest(format!("{fingerprint}{}", self.tolerance))
     }
 
     /// The number of records in the unit, if an earlier run wrote it as `wanted`.
@@ -186,7 +198,7 @@ impl Journal {
         if state.published.contains_key(id) || state.staged.contains_key(id) {
             return Err(Error::new(ErrorKind::Exists, "two inputs have one name here").in_file(place));
         }
-        let lossy = self.with_losses(&wanted.fingerprint);
+        let lossy = with_losses(&wanted.fingerprint, &self.tolerance);
         let is_current =
             |note: &Note| note.count.is_some() && [&wanted.fingerprint, &lossy].contains(&&note.fingerprint);
 

@@ -21,6 +21,11 @@ pub struct Note {
 }
 
 impl Note {
+    /// The folder that its first file is in.
+    pub fn folder(&self) -> &Path {
+        self.files.keys().next().and_then(|file| file.parent()).unwrap_or(Path::new(""))
+    }
+
     pub fn parse(text: &str) -> Option<Self> {
         let mut lines = text.strip_suffix('\n')?.split('\n');
         let mut note =

@@ -15,12 +15,15 @@ use seqfile_hive::table::Table;
 
 use super::digest;
 use super::note::from_hex;
+use crate::InputFile;
+use crate::write::layout::{Job, Shape};
 use crate::write::listed;
-use crate::{Files, InputFile, WriteOptions};
 
 /// The options that may change between runs. They say what stops a job, or like `ddl` count by what they lead to.
-const FREE_OPTIONS: [&str; 10] = [
+const FREE_OPTIONS: [&str; 12] = [
     "resume",
+    "gone",
+    "catalog",
     "force",
     "keep_going",
     "strict",
@@ -32,26 +35,12 @@ const FREE_OPTIONS: [&str; 10] = [
     "ddl",
 ];
 
-/// A job that can be resumed.
-pub struct Job<'a> {
-    pub files: &'a Files,
-    pub options: &'a WriteOptions,
-    pub shape: Shape<'a>,
-}
-
-/// How a job's files are laid out.
-#[derive(Clone, Copy)]
-pub enum Shape<'a> {
-    Mirror,
-    Parts { fields: &'a [Field], partition_places: &'a [usize] },
-}
-
 /// The digest of each value, by its kind and name.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Recipe(BTreeMap<(String, String), String>);
 
 impl Recipe {
-    pub fn of(Job { files, options, shape }: &Job<'_>) -> Result<Self> {
+    pub fn of(Job { files, options, shape, .. }: &Job<'_>) -> Result<Self> {
         let (mut recipe, read) = (Self::default(), &files.opener.options);
         let given = [options.spelled(), read.spelled(), read.query.spelled(), read.query.filters.spelled()];
         for (name, value) in given.iter().flatten().filter(|(name, _)| !FREE_OPTIONS.contains(name)) {
@@ -75,6 +64,17 @@ impl Recipe {
             recipe.add_contents(path, path).map_err(|error| error.in_file(path.display()))?;
         }
         Ok(recipe)
+    }
+
+    /// The same without the columns, and without the properties that change with them or with the rows.
+    pub fn without_columns(mut self) -> Self {
+        let is_changing = |name: &str| {
+            ["avro.schema.", "spark.sql.", "impala."].iter().any(|start| name.starts_with(start))
+        };
+        self.0.retain(|(kind, name), _| {
+            kind != "column" && kind != "order" && !name.strip_prefix("property ").is_some_and(is_changing)
+        });
+        self
     }
 
     /// A fact that is added twice has both values.
@@ -164,6 +164,11 @@ impl fmt::Display for Recipe {
 
 /// A digest that changes when any of these files does.
 pub fn stamp(inputs: &[&InputFile]) -> Result<String> {
+    stamp_within(inputs, usize::MAX)
+}
+
+/// Like [`stamp`], as if their table had only its first `width` columns.
+pub fn stamp_within(inputs: &[&InputFile], width: usize) -> Result<String> {
     let mut words = Vec::new();
     for file in inputs {
         let no_file =
@@ -177,7 +182,9 @@ pub fn stamp(inputs: &[&InputFile]) -> Result<String> {
             Some(value) => format!("{name}={value}"),
             None => name.clone(),
         }));
-        words.extend(place.format.serde.fields().iter().map(|field| field.data_type().to_string()));
+        words.extend(
+            place.format.serde.fields().iter().take(width).map(|field| field.data_type().to_string()),
+        );
     }
     Ok(digest(words.join("\0")))
 }
