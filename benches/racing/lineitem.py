@@ -46,7 +46,7 @@ SPECS = {SEQUENCEFILE: f"hive({DECLARATION})", RCFILE: f"hive-binary({DECLARATIO
 
 
 @contextmanager
-def start_spark() -> Iterator[SparkSession]:
+def start_spark(more_settings: dict[str, str] | None = None) -> Iterator[SparkSession]:
     """Spark on all cores, with Hive's formats and a metastore that goes with it."""
     os.environ.update(SPARK_LOCAL_IP=LOOPBACK, SPARK_LOCAL_HOSTNAME=LOOPBACK)
     with tempfile.TemporaryDirectory() as home:
@@ -64,7 +64,7 @@ def start_spark() -> Iterator[SparkSession]:
             ),
         }
         builder = SparkSession.builder.master("local[*]").enableHiveSupport()
-        for name, value in settings.items():
+        for name, value in (settings | (more_settings or {})).items():
             builder = builder.config(name, value)
         with builder.getOrCreate() as spark:
             spark.sparkContext.setLogLevel("ERROR")

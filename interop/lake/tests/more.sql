@@ -2,7 +2,8 @@
 USE shop;
 
 CREATE EXTERNAL TABLE striped STORED AS ORC AS SELECT * FROM packed;
-CREATE EXTERNAL TABLE columnar STORED AS PARQUET AS SELECT * FROM packed;
+-- Hive cannot write an empty list to Parquet.
+CREATE EXTERNAL TABLE columnar STORED AS PARQUET AS SELECT * FROM packed WHERE id > 0;
 CREATE EXTERNAL TABLE described STORED AS AVRO AS SELECT id, big, name, raw, price, sold, tags, counts, place FROM packed;
 CREATE EXTERNAL TABLE unused (n int) PARTITIONED BY (yr int);
 CREATE VIEW cheap AS SELECT id FROM packed WHERE price > -5;

@@ -68,7 +68,9 @@ def test_no_row_at_a_bound_is_lost(edges, kind, name, request):
 def test_files_are_skipped(edges, kind, spark):
     for column in "tiny", "big", "ratio", "price", "name", "sold", "seen":
         condition = Condition(column, "<=", EDGES[column][1][1])
-        assert files_to_read(kind, edges, condition) == 1 < files_to_read(kind, edges), condition
+        # Rounded up to a millisecond, the last bound is beyond the year 9999, so Delta has none for that file.
+        wanted = 2 if (kind, column) == ("delta", "seen") else 1
+        assert files_to_read(kind, edges, condition) == wanted < files_to_read(kind, edges), condition
 
     # Spark would fail if it opened one of these.
     for file in edges.rglob("file=[123]/*.parquet"):
@@ -81,7 +83,7 @@ def test_spark_finds_nan_above_all_numbers(kind, spark, tmp_path):
     table = pyarrow.table({"id": [0, 1, 2], "score": [1.0, float("nan"), -0.0], "file": [0, 0, 1]})
     table = spark.read.format(kind).load(str(convert(table, kind, tmp_path, "--partition-by=file")))
     assert ids(table.where("score > 5").toArrow()) == [1]
-    assert ids(table.where("score = 0").toArrow()) == [2]
+    assert ids(table.where("score < 5").toArrow()) == [0, 2]
 
 
 @pytest.mark.parametrize("name", READERS)

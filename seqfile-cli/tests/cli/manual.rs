@@ -51,6 +51,12 @@ fn the_walk_through_of_a_warehouse_works() {
 }
 
 #[test]
+fn the_pages_on_tables_as_output_work() {
+    check_page("docs/folders.md");
+    check_page("docs/lake.md");
+}
+
+#[test]
 fn the_page_on_losses_works() {
     check_page("docs/losses.md");
 }
