@@ -4,7 +4,10 @@ USE shop;
 CREATE EXTERNAL TABLE striped STORED AS ORC AS SELECT * FROM packed;
 -- Hive cannot write an empty list to Parquet.
 CREATE EXTERNAL TABLE columnar STORED AS PARQUET AS SELECT * FROM packed WHERE id > 0;
-CREATE EXTERNAL TABLE described STORED AS AVRO AS SELECT id, big, name, raw, price, sold, tags, counts, place FROM packed;
+CREATE EXTERNAL TABLE described (
+  id int, big bigint, name string, raw binary, price decimal(7,2), sold date, tags array<string>,
+  counts map<string,int>, place struct<city:string,since:date>) STORED AS AVRO;
+INSERT INTO described SELECT id, big, name, raw, price, sold, tags, counts, place FROM default.samples;
 CREATE EXTERNAL TABLE unused (n int) PARTITIONED BY (yr int);
 CREATE VIEW cheap AS SELECT id FROM packed WHERE price > -5;
 
