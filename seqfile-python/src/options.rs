@@ -50,6 +50,15 @@ impl<'py> Options<'py> {
         Ok(self.take(name, |value| value.extract())?.unwrap_or(false))
     }
 
+    /// Takes the argument if it is a `T`, and leaves any other.
+    pub fn take_if<T: FromPyObjectOwned<'py>>(&self, name: &str) -> Outcome<Option<T>> {
+        let taken = self.0.get_item(name)?.and_then(|value| value.extract().ok());
+        if taken.is_some() {
+            self.0.del_item(name)?;
+        }
+        Ok(taken)
+    }
+
     fn take<T>(
         &self,
         name: &str,

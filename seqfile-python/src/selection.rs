@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use seqfile_toolkit::{Files, Monitor, PerProcess, Query, ReadOptions, RemoteOptions, Result};
+use seqfile_toolkit::{Error, Files, Monitor, PerProcess, Query, ReadOptions, RemoteOptions, Result, Split};
 
 use crate::engine::own;
 use crate::error::Outcome;
@@ -13,6 +13,7 @@ use crate::options::Options;
 /// Files that are listed once in each process, and can be opened any number of times.
 pub struct Selection {
     paths: Vec<PathBuf>,
+    split: Option<FileSplit>,
     reading: ReadOptions,
     remote: RemoteOptions,
     pub query: Query,
@@ -20,6 +21,24 @@ pub struct Selection {
     /// A forked child lists them again, as a remote file holds on to the parent's connections.
     files: PerProcess<Files>,
     monitor: PerProcess<Monitor>,
+}
+
+/// A `seqtool.Split`. Unlike a plain range, it says which of the files it is in.
+#[derive(FromPyObject)]
+struct FileSplit {
+    path: PathBuf,
+    start: u64,
+    length: u64,
+}
+
+impl FileSplit {
+    fn choose_from(&self, files: &Files) -> Result<Files> {
+        if !files.iter().any(|file| file.path() == self.path) {
+            let cause = format!("the split is of {}, which is not among these files", self.path.display());
+            return Err(Error::usage(cause).hint("give the same path and options as to `splits`"));
+        }
+        files.only_split(&self.path, Split::new(self.start, self.length))
+    }
 }
 
 impl Selection {
@@ -37,6 +56,7 @@ impl Selection {
     fn take(paths: Vec<PathBuf>, query: Query, options: &Options<'_>) -> Outcome<Self> {
         Ok(Self {
             paths,
+            split: options.take_if("split")?,
             reading: options.declared()?,
             remote: options.declared()?,
             query,
@@ -53,7 +73,11 @@ impl Selection {
     /// Lists the files anew, by any query.
     pub fn list(&self, query: &Query) -> Result<Files> {
         let reading = self.reading.clone().remote(self.remote.connect(&self.paths)?);
-        query.list(&reading.monitor(self.monitor().clone()), &self.paths)
+        let files = query.list(&reading.monitor(self.monitor().clone()), &self.paths)?;
+        match &self.split {
+            Some(split) => split.choose_from(&files),
+            None => Ok(files),
+        }
     }
 
     pub fn monitor(&self) -> &Monitor {

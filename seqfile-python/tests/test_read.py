@@ -117,6 +117,39 @@ def test_splits_give_each_record_once(numbers):
     assert len(splits) > 3
     parts = [read(split.path, split=(split.start, split.length)) for split in splits]
     assert [record for part in parts for record in part] == records
+    assert [read(path, split=split) for split in splits] == parts
+
+
+def test_a_split_of_a_table_keeps_its_partition(sales):
+    splits = seqtool.splits(sales.folder, 20_000, ddl=sales.ddl)
+
+    assert len(splits) > len({split.path for split in splits}) > 1
+    parts = [read(sales.folder, ddl=sales.ddl, split=split) for split in splits]
+    assert [record for part in parts for record in part] == read(sales.folder, ddl=sales.ddl)
+
+    tables = [pa.table(seqtool.read_arrow(sales.folder, ddl=sales.ddl, split=split)) for split in splits]
+    assert pa.concat_tables(tables) == pa.table(seqtool.read_arrow(sales.folder, ddl=sales.ddl))
+
+
+def test_a_split_of_another_file_is_refused(numbers, testdata):
+    split = seqtool.splits(numbers[0], 200_000)[0]
+
+    with pytest.raises(seqtool.UsageError, match="numbers.seq, which is not among these files"):
+        read(testdata / "words.seq", split=split)
+
+
+def test_the_training_loop_of_the_manual_sees_each_image_once_an_epoch(manual, tmp_path):
+    images = [bytes([number]) * (1000 + number) for number in range(200)]
+    (tmp_path / "photos").mkdir()
+    for number, image in enumerate(images):
+        (tmp_path / f"photos/{number:03}.jpg").write_bytes(image)
+    seen = []
+
+    exec(manual("Shuffle images for training"), {"train": seen.extend})
+
+    epochs = [seen[:200], seen[200:400], seen[400:]]
+    assert [sorted(epoch) for epoch in epochs] == [images] * 3
+    assert images != epochs[0] != epochs[1]
 
 
 def test_filters(testdata):

@@ -42,7 +42,7 @@ def test_the_types_are_those_of_the_engines_declarations():
         "Path": [_options.Path],
         "Paths": [_options.Path | Sequence[_options.Path]],
         "Pairs": [dict[str, str]],
-        "Range": [tuple[int, int]],
+        "Range": [_options.Split | tuple[int, int]],
         "Marker": [bytes],
     }
     reading, writing = _native.declared()

@@ -12,8 +12,9 @@ Options have the names of the command line's flags: `--value-as` is `value_as`. 
 from ._arrow import ArrowStream, read_arrow
 from ._errors import DataError, Error, ExistsError, NotFoundError, StorageError, UsageError
 from ._native import Header, Reader, Writer, __version__, set_threads
+from ._options import Split
 from ._polars import scan_polars
-from ._read import MapFile, Split, open, splits
+from ._read import MapFile, open, splits
 from ._write import create, write_arrow
 
 __all__ = [

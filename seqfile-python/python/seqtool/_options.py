@@ -5,11 +5,21 @@ The extension takes them by the engine's declarations, and a test holds these ty
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Literal, TypedDict
 
 from ._errors import UsageError
 
 Path = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Split:
+    """A byte range of a file. Read it with `open(path, split=split)`, where `path` is what `splits` got."""
+
+    path: str
+    start: int
+    length: int
 
 
 def as_paths(path: Path | Iterable[Path]) -> list[str]:
@@ -55,7 +65,7 @@ class ReadOptions(LookupOptions, total=False):
     cells: str
     keep_going: bool
     bad_rows: Path
-    split: tuple[int, int]
+    split: Split | tuple[int, int]
     key_class: str
     value_class: str
 

@@ -1,13 +1,12 @@
 """Reading: as Python values, in splits, or by key."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Unpack
 
 from . import _native
 from ._errors import UsageError
-from ._options import LookupOptions, Path, ReadOptions, as_paths
+from ._options import LookupOptions, Path, ReadOptions, Split, as_paths
 
 _MISSING = object()
 
@@ -16,19 +15,10 @@ def open(path: Path | Iterable[Path], **options: Unpack[ReadOptions]) -> _native
     """Opens records for iterating, as `(key, value)`.
 
     A path is a file, a folder, a glob, a URL, or `-`; several are read one after another. `key_as` and
-    `value_as` say what the bytes mean, `where` and `select` choose, and `split=(start, length)` reads
-    a byte range. At damage, the whole records before it come first, and then a `DataError`.
+    `value_as` say what the bytes mean, `where` and `select` choose, and `split` reads one of those
+    that `splits` gives. At damage, the whole records before it come first, and then a `DataError`.
     """
     return _native.open(as_paths(path), dict(options), only_keys=False)
-
-
-@dataclass(frozen=True)
-class Split:
-    """A byte range of a file. Read it with `open(split.path, split=(split.start, split.length))`."""
-
-    path: str
-    start: int
-    length: int
 
 
 def splits(path: Path | Iterable[Path], size: int, **options: Unpack[ReadOptions]) -> list[Split]:
