@@ -19,12 +19,17 @@
 //!
 //! | to | see |
 //! | --- | --- |
+//! | iterate over owned keys and values | [`Reader::into_pairs`] |
+//! | read keys and values into your own structs | `Reader::into_deserialize`, with the feature `serde` |
 //! | read splits, append, look keys up in a MapFile, or salvage a damaged file | [`seq`] |
 //! | add a Writable | [`class`] |
 //! | add a codec | [`codec`] |
 //! | work with values whose class is not known until run time | [`model`] |
 //! | build a source, an operator or a sink | [`stream`] |
 //! | read from or write to somewhere new | [`storage`] |
+//!
+//! Reading and writing use one pool of threads for the whole process, which grows to the number of cores.
+//! [`stream::set_threads`] limits it. With 1, all work stays on the calling thread.
 //!
 //! Warnings go to the [`log`] crate. The features `zstd`, `libdeflate` and `liblz4`, all on by default, need a C compiler.
 
@@ -51,3 +56,7 @@ pub use fork::PerProcess;
 pub use option::IntoOption;
 pub use seq::{Compression, Reader, Writer};
 pub use stream::{Record, Schema, Split};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

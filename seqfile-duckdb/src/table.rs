@@ -4,7 +4,6 @@
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use seqfile_toolkit::formats::arrow::ArrowEncoder;
-use seqfile_toolkit::stream::Source;
 use seqfile_toolkit::table::{Results, TableSchema};
 use seqfile_toolkit::{Dataset, Error, Query, ReadOptions, RemoteOptions, Result};
 

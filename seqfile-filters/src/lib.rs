@@ -35,6 +35,7 @@ use seqfile_table::key::{self, Rekey};
 use seqfile_table::{Stream, Table, TableBatch};
 
 /// Conditions that a record must all meet to be kept.
+#[must_use = "each condition gives a new filter"]
 #[derive(Clone, Default)]
 pub struct Filter {
     conditions: Vec<Rule>,
@@ -220,3 +221,7 @@ impl Stage for AllOf {
 }
 
 seqfile_core::debug_by_name!(Filter);
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -12,7 +12,6 @@ use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict};
 use seqfile_toolkit::formats::arrow::ArrowEncoder;
 use seqfile_toolkit::model::{Fields, Type};
-use seqfile_toolkit::stream::Source;
 use seqfile_toolkit::table::{Results, TableSchema};
 use seqfile_toolkit::{Error, PerProcess, Query, Result, Split};
 

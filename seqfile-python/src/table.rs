@@ -12,7 +12,6 @@ use seqfile_toolkit::formats::arrow::table_of_arrow;
 use seqfile_toolkit::formats::{cast, registry};
 use seqfile_toolkit::model::Type;
 use seqfile_toolkit::options::Declared;
-use seqfile_toolkit::stream::Source;
 use seqfile_toolkit::table::key::rekey;
 use seqfile_toolkit::{Error, ErrorKind, Result, Schema, Stream};
 

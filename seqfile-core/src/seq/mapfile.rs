@@ -2,8 +2,10 @@
 
 use std::cmp::Ordering;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
+use super::reminder::Reminder;
 use super::{Compression, Reader, ReaderBuilder, Writer, WriterBuilder};
 use crate::class::{Class, Order};
 use crate::storage::{Destination, Folder, Input, Location};
@@ -137,8 +139,10 @@ fn stale_index(cause: &str) -> Error {
     Error::corrupt(cause).suggest("rebuild the index by converting the folder with {to=mapfile}")
 }
 
-/// Writes a MapFile. Keys must never decrease.
+/// Writes a MapFile. Keys must never decrease. If it is dropped unfinished, it warns as a [`Writer`] does.
+#[must_use = "nothing is written until the writer is finished"]
 pub struct MapFileWriter {
+    reminder: Reminder,
     folder: Folder,
     data: Writer,
     index: Writer,
@@ -156,9 +160,12 @@ impl MapFileWriter {
         let key_class = data.schema().key();
         let order = key_class.order()?.clone();
 
+        let name = Path::new(data.name()).parent().unwrap_or(Path::new("")).display().to_string();
+
         let index = options.for_schema(Schema::new(key_class.clone(), Class::named("LongWritable")));
         let index = index.compression(Compression::default()).create(folder.child("index")?)?;
         Ok(Self {
+            reminder: Reminder::new(name),
             folder,
             data,
             index,
@@ -171,8 +178,8 @@ impl MapFileWriter {
 
     /// Adds a record that is serialized already, as a source of this schema yields it.
     pub fn write_raw(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
-        self.note_key(key)?;
-        self.data.write_raw(key, value)
+        let written = self.note_key(key).and_then(|()| self.data.write_serialized(key, value));
+        self.reminder.note(written)
     }
 
     /// Checks the key of the next record, and adds it to the index if an entry is due.
@@ -186,8 +193,9 @@ impl MapFileWriter {
         if self.since_entry >= INDEX_INTERVAL {
             let position = self.data.position()?;
             if position > self.entry_position {
-                self.index.write_raw(key, &position.to_be_bytes())?;
-                (self.since_entry, self.entry_position) = (0, position);
+                self.index.write_serialized(key, &position.to_be_bytes())?;
+                self.since_entry = 0;
+                self.entry_position = position;
             }
         }
         self.since_entry += 1;
@@ -195,10 +203,16 @@ impl MapFileWriter {
     }
 
     /// Writes what is left, and publishes the folder.
-    pub fn finish(self) -> Result<()> {
+    pub fn finish(mut self) -> Result<()> {
+        self.reminder.cancel();
         self.data.finish()?;
         self.index.finish()?;
         self.folder.commit()
+    }
+
+    /// Gives the MapFile up, without a warning.
+    pub fn abandon(mut self) {
+        self.reminder.cancel();
     }
 }
 

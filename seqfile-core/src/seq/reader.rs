@@ -56,7 +56,7 @@ impl Reader {
         self.0.next_offset().unwrap_or_else(|| self.0.source().position())
     }
 
-    /// Moves to an offset that a reader's or a writer's `position` gave.
+    /// Moves to an offset that a reader's or a writer's `position` gave. Errors then number the records from there.
     pub fn seek(&mut self, position: u64) -> Result<()> {
         self.0.restart().seek(position)
     }
@@ -72,6 +72,7 @@ impl Reader {
 }
 
 /// The options for reading a SequenceFile.
+#[must_use = "each option gives a new builder"]
 #[derive(Clone)]
 pub struct ReaderBuilder {
     pub(super) registry: Registry,

@@ -4,7 +4,7 @@ use super::block::Unpacker;
 use super::frame::{Frame, Framing, with_way_out};
 use super::{Compression, Header, Layout, ReaderBuilder};
 use crate::codec;
-use crate::stream::{Record, Schema, Span};
+use crate::stream::{Record, Schema, Span, Whereabouts};
 use crate::{Error, Result};
 
 /// Reads a SequenceFile from a slice. What is not compressed is lent straight out of the slice.
@@ -28,6 +28,8 @@ pub struct SliceReader<'a> {
     follows_marker: bool,
     /// The index of the next record in the decoder's block.
     next: usize,
+    /// Where that block starts.
+    block_offset: u64,
 }
 
 impl<'a> SliceReader<'a> {
@@ -53,6 +55,7 @@ impl<'a> SliceReader<'a> {
             rest: &bytes[header_size..],
             follows_marker: false,
             next: 0,
+            block_offset: 0,
         })
     }
 
@@ -78,16 +81,19 @@ impl<'a> SliceReader<'a> {
             })?;
             if let (Frame::Record(key, value), Layout::None) = (&frame, framing.layout) {
                 self.rest = rest;
-                return Ok(Some(Record::new(key, value, &self.schema)));
+                return Ok(Some(Record::new(key, value, &self.schema).at(Whereabouts::InSlice(offset))));
             }
 
             self.next = 0;
+            self.block_offset = offset;
             self.decoder.decode(&frame).map_err(|error| with_way_out(error).at_offset(offset))?;
-            (self.rest, self.follows_marker) = (rest, matches!(frame, Frame::Marker));
+            self.rest = rest;
+            self.follows_marker = matches!(frame, Frame::Marker);
         }
 
+        let record = self.decoder.spans[self.next].record(&self.decoder.bytes, &self.schema);
         self.next += 1;
-        Ok(Some(self.decoder.spans[self.next - 1].record(&self.decoder.bytes, &self.schema)))
+        Ok(Some(record.at(Whereabouts::InSlice(self.block_offset))))
     }
 }
 

@@ -23,6 +23,7 @@ pub use origin::{Origin, Place};
 pub use pipeline::Pipeline;
 pub use pool::{Ordered, set_threads, threads};
 pub use record::Record;
+pub(crate) use record::Whereabouts;
 pub use records::Records;
 pub use schema::{KeyRole, Schema};
 pub use screen::{failing_alone, is_about_a_record, screen};

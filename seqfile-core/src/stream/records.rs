@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Batch, Pipeline, Record, Schema, Source};
+use super::{Batch, Pipeline, Record, Schema, Source, Whereabouts};
 use crate::{Error, Result};
 
 /// A cursor over the records of a source. Each is borrowed until the cursor moves on.
@@ -39,7 +39,9 @@ impl<S: Source> Records<S> {
     /// What [`read`](Self::read) gave last.
     #[inline]
     pub fn current(&self) -> Option<Record<'_>> {
-        self.next.checked_sub(1).map(|index| self.batch().get(index))
+        let index = self.next.checked_sub(1)?;
+        let batch = self.batch();
+        Some(batch.get(index).at(Whereabouts::InBatch(batch.origin(), batch.place(index))))
     }
 
     /// Adds to `error` the file, place and number of the current record.

@@ -3,4 +3,7 @@
 mod container;
 mod extension;
 mod salvage;
+#[cfg(feature = "serde")]
+mod structs;
 mod support;
+mod typed;

@@ -35,6 +35,7 @@ impl Loss {
 }
 
 /// The options for salvaging a file.
+#[must_use = "each option gives a new builder"]
 #[derive(Clone, Default)]
 pub struct SalvageBuilder {
     options: ReaderBuilder,

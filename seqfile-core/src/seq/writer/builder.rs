@@ -7,6 +7,7 @@ use super::{Chunk, Writer};
 use crate::class::Registry;
 use crate::limits::FORMAT_MAX_SIZE;
 use crate::seq::frame::Sync;
+use crate::seq::reminder::Reminder;
 use crate::seq::{Compression, Header, Layout, ReaderBuilder, SYNC_INTERVAL};
 use crate::storage::{Destination, Output};
 use crate::stream::{BATCH_SIZE, Need, Ordered, Pipeline, Schema};
@@ -15,6 +16,7 @@ use crate::{Error, ErrorKind, Result};
 const DEFAULT_BLOCK_SIZE: usize = 1_000_000;
 
 /// The options for writing a SequenceFile.
+#[must_use = "each option gives a new builder"]
 #[derive(Clone)]
 pub struct WriterBuilder {
     schema: Schema,
@@ -146,6 +148,7 @@ impl WriterBuilder {
     fn writer(&self, output: Output, compression: Compression, sync: Sync) -> Writer {
         Writer {
             schema: Arc::new(self.schema.clone()),
+            reminder: Reminder::new(output.name()),
             body: Body::new(output, sync, self.sync_interval),
             chunk_size: if compression.layout() == Layout::Block { self.block_size } else { BATCH_SIZE },
             compression,

@@ -2,15 +2,18 @@
 
 mod body;
 mod builder;
+mod typed;
 
 use std::sync::Arc;
 
 use byteorder::{BigEndian, ByteOrder};
 
 pub use builder::WriterBuilder;
+pub use typed::TypedWriter;
 
 use super::block::PlainBlock;
 use super::frame::LENGTHS_SIZE;
+use super::reminder::Reminder;
 use super::{Compression, Layout};
 use crate::class::{Class, Writable};
 use crate::codec::Codec;
@@ -39,6 +42,10 @@ const MAX_BLOCK_RECORDS: usize = 1 << 24;
 /// writer.finish()?;
 /// # Ok::<(), seqfile_core::Error>(())
 /// ```
+///
+/// If you write records and then drop it unfinished, it warns in the log, unless it has just given you an error. As a
+/// [`Sink`] it does not warn.
+#[must_use = "nothing is written until the writer is finished"]
 pub struct Writer {
     schema: Arc<Schema>,
     body: Body,
@@ -51,6 +58,7 @@ pub struct Writer {
     changes_layout: bool,
     /// Records may be missing after a failed write, so the file must not be published.
     has_failed: bool,
+    reminder: Reminder,
 }
 
 /// Records that are compressed as one job: a block, or some records of the record layout.
@@ -62,8 +70,10 @@ struct Chunk {
 
 impl Writer {
     /// Starts a file of the classes that `K` and `V` stand for, in blocks with zlib.
-    pub fn create<'a, K: Writable<'a>, V: Writable<'a>>(destination: impl Into<Destination>) -> Result<Self> {
-        Self::builder(Schema::of::<K, V>()).create(destination)
+    pub fn create<'a, K: Writable<'a>, V: Writable<'a>>(
+        destination: impl Into<Destination>,
+    ) -> Result<TypedWriter<K, V>> {
+        Self::builder(Schema::of::<K, V>()).create(destination).map(TypedWriter::new)
     }
 
     /// The options for a file with this schema, to be changed.
@@ -79,16 +89,18 @@ impl Writer {
     /// Adds a record of Rust types, which must stand for the file's classes.
     pub fn write<'a, K: Writable<'a>, V: Writable<'a>>(&mut self, key: &K, value: &V) -> Result<()> {
         if (K::CLASS, V::CLASS) != (self.schema.key().name(), self.schema.value().name()) {
-            self.schema.check_matches(&Schema::of::<K, V>())?;
+            self.schema.check_matches(&Schema::of::<K, V>()).inspect_err(|_| self.reminder.cancel())?;
         }
-        self.write_with(|out| key.write(out), |out| value.write(out))
+        let written = self.write_with(|out| key.write(out), |out| value.write(out));
+        self.reminder.note(written)
     }
 
     /// Adds a record from the typed model.
     pub fn write_values(&mut self, key: &Value<'_>, value: &Value<'_>) -> Result<()> {
         let schema = self.schema.clone();
         let [key_class, value_class] = [schema.key(), schema.value()].map(Class::as_stored);
-        self.write_with(|out| key_class.encode(key, out), |out| value_class.encode(value, out))
+        let written = self.write_with(|out| key_class.encode(key, out), |out| value_class.encode(value, out));
+        self.reminder.note(written)
     }
 
     fn write_with(
@@ -110,6 +122,13 @@ impl Writer {
     /// Adds a record that is serialized already, as a source of this schema yields it.
     #[inline]
     pub fn write_raw(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
+        let written = self.write_serialized(key, value);
+        self.reminder.note(written)
+    }
+
+    /// [`write_raw`](Self::write_raw) for a file that is part of a larger output, which has a reminder of its own.
+    #[inline]
+    pub(super) fn write_serialized(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
         if !self.changes_layout {
             return self.write_stored(key, value);
         }
@@ -180,9 +199,20 @@ impl Writer {
 
     /// Writes what is left, and publishes the file.
     pub fn finish(mut self) -> Result<()> {
+        self.reminder.cancel();
         self.attempt(Self::submit_chunk)?;
         self.position()?;
         self.body.commit()
+    }
+
+    /// Gives the file up, without a warning.
+    pub fn abandon(mut self) {
+        self.reminder.cancel();
+    }
+
+    /// The path or URL, for messages.
+    pub(super) fn name(&self) -> &str {
+        self.body.output.name()
     }
 
     /// Writes the blocks that are compressed by now, and lets go of their buffers.
@@ -195,16 +225,20 @@ impl Writer {
 
     fn attempt(&mut self, step: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         if self.has_failed {
-            return Err(Error::new(ErrorKind::Io, "an earlier write failed").in_file(self.body.output.name()));
+            return Err(Error::new(ErrorKind::Io, "an earlier write failed").in_file(self.name()));
         }
-        step(self).inspect_err(|_| self.has_failed = true)
+        step(self).inspect_err(|_| {
+            self.has_failed = true;
+            self.reminder.cancel();
+        })
     }
 
     fn submit_chunk(&mut self) -> Result<()> {
         let Some(codec) = self.compression.codec().filter(|_| self.chunk.plain.count() > 0).cloned() else {
             return Ok(());
         };
-        let (weight, layout) = (self.chunk.plain.size() * 3 / 2, self.compression.layout());
+        let weight = self.chunk.plain.size() * 3 / 2;
+        let layout = self.compression.layout();
 
         let mut spare = None;
         while !self.compressing.has_room(weight) {
