@@ -16,6 +16,7 @@ use crate::codec::Codec;
 use crate::model::java;
 use crate::storage::Input;
 use crate::stream::Schema;
+use crate::wording::counted;
 use crate::{Error, ErrorKind, Result};
 
 const MAGIC: &[u8] = b"SEQ";
@@ -218,7 +219,8 @@ impl Header {
                 Ok((header, size)) => return input.seek_to(start + size as u64).map(|()| header),
                 Err(error) if error.kind() != ErrorKind::Truncated => return Err(error.in_file(name)),
                 Err(_) if available == limit => {
-                    let cause = format!("the header is damaged, or larger than the limit of {limit} bytes");
+                    let limit = counted(limit as u64, "byte");
+                    let cause = format!("the header is damaged, or larger than the limit of {limit}");
                     return Err(Error::new(ErrorKind::Limit, cause)
                         .suggest("see {max_header_size}")
                         .in_file(name));
