@@ -1,4 +1,4 @@
-"""Races seqtool against Spark from lineitem's SequenceFiles to Iceberg and Delta, and prints a Markdown table."""
+"""Races seqtool against Spark from lineitem's SequenceFiles to Iceberg and Delta."""
 
 import argparse
 import os

@@ -34,7 +34,9 @@ def test_a_table_is_written_caught_up_and_read(store, kind, tmp_path):
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_job_that_succeeds_has_a_commit_of_its_own(store, kind, tmp_path):
     def convert(n):
-        return attempt("convert", *table(tmp_path / f"{n}", {n: f"{n}\n"}), "--to", kind, "--force", "-o", out)
+        return attempt(
+            "convert", *table(tmp_path / f"{n}", {n: f"{n}\n"}), "--to", kind, "--force", "-o", out
+        )
 
     out = f"{store.url}/t"
     assert convert(0).returncode == 0

@@ -53,6 +53,15 @@ impl TableFormat {
         Ok(None)
     }
 
+    /// Like [`of_folder`](Self::of_folder), for a folder that need not be listed.
+    pub fn at(folder: &Location) -> Result<Option<Self>> {
+        let mut entries = Vec::new();
+        for name in [delta::LOG_FOLDER, iceberg::METADATA_FOLDER] {
+            entries.extend(folder.join(name).stat()?.map(|entry| Entry::new(name, entry.kind(), 0)));
+        }
+        Self::of_folder(folder, &entries)
+    }
+
     /// The table in `folder` as it is now. What cannot be read exactly is refused by name.
     pub fn read(self, folder: &Location) -> Result<Snapshot> {
         let snapshot = match self {
@@ -61,7 +70,7 @@ impl TableFormat {
         };
         snapshot.map_err(|error| match error.kind() {
             ErrorKind::Unsupported => error.in_file(folder),
-            _ => error.context(format_args!("as a table of {self}'s")).in_file(folder),
+            _ => error.context(format_args!("as {}", self.a_table())).in_file(folder),
         })
     }
 
@@ -73,6 +82,11 @@ impl TableFormat {
             Self::Delta => delta::open(folder),
         };
         target.map_err(|error| error.in_file(name))
+    }
+
+    /// The words for one of its tables in a message.
+    pub fn a_table(self) -> &'static str {
+        if self == Self::Iceberg { "an Iceberg table" } else { "a Delta table" }
     }
 
     /// The folder in a table's own that is to hold its files.

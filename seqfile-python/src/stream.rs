@@ -13,7 +13,7 @@ use pyo3::types::{PyCapsule, PyDict};
 use seqfile_toolkit::formats::arrow::ArrowEncoder;
 use seqfile_toolkit::model::{Fields, Type};
 use seqfile_toolkit::table::{Results, TableSchema};
-use seqfile_toolkit::{Error, PerProcess, Query, Result, Split};
+use seqfile_toolkit::{Error, InputFile, PerProcess, Query, Result, Split};
 
 use crate::capsule;
 use crate::engine::{Unshared, own, run};
@@ -34,7 +34,7 @@ pub struct Dataset {
 
 struct Shared {
     selection: Selection,
-    /// The one split to read of a table in a metastore, whose files cannot be named by their paths.
+    /// The one split to read of a table in a metastore or a lake, whose files cannot be named by their paths.
     only: Option<PlannedSplit>,
     dataset: PerProcess<seqfile_toolkit::Dataset>,
 }
@@ -94,6 +94,11 @@ impl Dataset {
     fn comparable(&self) -> HashMap<String, String> {
         let columns = self.columns().into_iter().zip(self.fields.iter());
         columns.filter(|(_, field)| *field.data_type() != Type::Any).map(|(column, _)| column).collect()
+    }
+
+    /// Whether it has files of an Iceberg or Delta table, which cannot be read by their own paths.
+    fn is_in_lake(&self, py: Python<'_>) -> Outcome<bool> {
+        run(py, || Ok(self.shared.dataset()?.files().iter().any(InputFile::is_in_lake)))
     }
 
     fn damaged_files(&self) -> Vec<String> {

@@ -24,7 +24,8 @@ def spark(tmp_path_factory):
     ]
     settings = {
         "spark.driver.extraClassPath": os.environ["LAKE_JARS"],
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=200m",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+        " -XX:ReservedCodeCacheSize=200m",
         "spark.driver.memory": "2g",
         "spark.ui.enabled": "false",
         "spark.sql.session.timeZone": "UTC",
@@ -32,6 +33,7 @@ def spark(tmp_path_factory):
         "spark.sql.codegen.wholeStage": "false",
         "spark.sql.adaptive.enabled": "false",
         "spark.databricks.delta.snapshotPartitions": "1",
+        "spark.databricks.delta.checkpoint.partSize": "1",
         "spark.sql.warehouse.dir": str(folder),
         "spark.sql.extensions": ",".join(extensions),
         "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",

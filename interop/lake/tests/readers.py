@@ -75,7 +75,11 @@ def by_duckdb(kind, path, condition=None):
 
 def by_polars(kind, path, condition=None):
     table = polars.scan_delta(path) if kind == "delta" else polars.scan_iceberg(iceberg_table(path))
-    return (table.filter(condition.on(polars.col(condition.column))) if condition else table).collect().to_arrow()
+    return (
+        (table.filter(condition.on(polars.col(condition.column))) if condition else table)
+        .collect()
+        .to_arrow()
+    )
 
 
 def iceberg_table(path):

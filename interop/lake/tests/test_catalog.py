@@ -73,9 +73,24 @@ def append(catalog, job, n):
 
 
 def test_a_table_of_hive_goes_through_the_catalog(hive, shop, url, spark, tmp_path):
-    seqtool("convert", f"{hive.url}/shop", "--tables=packed", "--to=iceberg", "--timezone=none", "--catalog", url, "-o", tmp_path / "shop")
+    seqtool(
+        "convert",
+        f"{hive.url}/shop",
+        "--tables=packed",
+        "--to=iceberg",
+        "--timezone=none",
+        "--catalog",
+        url,
+        "-o",
+        tmp_path / "shop",
+    )
     spark.conf.set("spark.sql.catalog.rest", "org.apache.iceberg.spark.SparkCatalog")
-    for name, value in {"type": "rest", "uri": url, "token": TOKEN, "io-impl": "org.apache.iceberg.hadoop.HadoopFileIO"}.items():
+    for name, value in {
+        "type": "rest",
+        "uri": url,
+        "token": TOKEN,
+        "io-impl": "org.apache.iceberg.hadoop.HadoopFileIO",
+    }.items():
         spark.conf.set(f"spark.sql.catalog.rest.{name}", value)
     assert bag(of_arrow(spark.table("rest.shop.packed").toArrow())) == shop["packed"]
 

@@ -26,7 +26,17 @@ class Move:
 
 
 def conversion(hive, kind, folder, *flags):
-    return ["convert", f"{hive.url}/shop", "--to", kind, "--timezone=none", "--resume", "-o", folder / kind, *flags]
+    return [
+        "convert",
+        f"{hive.url}/shop",
+        "--to",
+        kind,
+        "--timezone=none",
+        "--resume",
+        "-o",
+        folder / kind,
+        *flags,
+    ]
 
 
 def proof(hive, copy):
@@ -50,7 +60,10 @@ def move(hive, shop, tmp_path_factory):
     assert [table for table in plan if table["obstacle"] or table["needs"]] == []
 
     for kind in KINDS:
-        assert seqtool(*conversion(hive, kind, folder, "--dry-run")).count(f"write   {folder / kind}/orders/") == 8
+        assert (
+            seqtool(*conversion(hive, kind, folder, "--dry-run")).count(f"write   {folder / kind}/orders/")
+            == 8
+        )
         assert not (folder / kind).exists()
         kill_when(lambda: len(parts(folder / kind / "orders")) >= 3, conversion(hive, kind, folder))  # noqa: B023
         assert "--resume" in refusal("count", folder / kind / "orders", "-r")
@@ -81,7 +94,11 @@ def move(hive, shop, tmp_path_factory):
 
         after = inodes(folder / kind)
         assert before.items() <= after.items()
-        assert sorted(part.parent.name for part in after.keys() - before.keys()) == ["p=1", "yr=2001", "yr=2003"]
+        assert sorted(part.parent.name for part in after.keys() - before.keys()) == [
+            "p=1",
+            "yr=2001",
+            "yr=2003",
+        ]
     return Move(folder, first, first | select(hive, CHANGED))
 
 
@@ -112,7 +129,9 @@ def test_each_reader_finds_the_rows_of_hive_by_a_condition(hive, move, kind, nam
     ]:
         found = read(kind, move.folder / kind / table, condition)
         place = found.column_names.index(condition.column)
-        assert bag(of_arrow(found)) == [row for row in move.last[table] if holds(condition, row[place])], condition
+        assert bag(of_arrow(found)) == [row for row in move.last[table] if holds(condition, row[place])], (
+            condition
+        )
 
 
 def holds(condition, cell):
@@ -150,6 +169,17 @@ def test_spark_can_append_to_a_table_of_every_type(hive, move, kind, spark, tmp_
     spark.read.format(kind).load(str(table)).write.format(kind).mode("append").save(str(table))
     twice = sorted(2 * move.last["history"], key=repr)
     assert bag(of_arrow(reader("seqtool", None)(kind, table))) == twice
+
+
+def test_a_new_delete_reaches_the_old_files_of_a_large_partition(hive, tmp_path):
+    hive("CREATE TRANSACTIONAL TABLE large (n int) STORED AS ORC;\nINSERT INTO large VALUES (1), (2)")
+    table = f"{hive.url}/default/large"
+    # Each file is more than the eight parts' worth that make a unit.
+    for change in "INSERT INTO large VALUES (3)", "DELETE FROM large WHERE n = 1":
+        hive(change)
+        for kind in *KINDS, "parquet":
+            seqtool("convert", table, "--to", kind, "--resume", "--max-file-size=1", "-o", tmp_path / kind)
+            seqtool("diff", table, tmp_path / kind)
 
 
 def test_a_failed_table_does_not_stop_the_others(hive, kind, tmp_path):

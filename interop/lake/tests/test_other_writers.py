@@ -31,33 +31,40 @@ HISTORIES = {
         "iceberg",
         """CREATE TABLE $t (a int, b string, f float, d decimal(5,2), gone int,
              s struct<x:int,y:string>, l array<struct<x:int>>, m map<string,struct<x:float>>) USING iceberg;
-           INSERT INTO $t VALUES (1, 'one', 0.1, 1.25, 7, (1, 'y'), array(struct(2), NULL), map('k', struct(0.1)));
+           INSERT INTO $t VALUES (1, 'one', 0.1, 1.25, 7, (1, 'y'),
+             array(struct(2), NULL), map('k', struct(0.1)));
            ALTER TABLE $t RENAME COLUMN a TO was_a; ALTER TABLE $t RENAME COLUMN b TO a;
-           ALTER TABLE $t DROP COLUMNS gone, s.y; ALTER TABLE $t ADD COLUMNS gone int, s.y string, l.element.z date;
+           ALTER TABLE $t DROP COLUMNS gone, s.y;
+           ALTER TABLE $t ADD COLUMNS gone int, s.y string, l.element.z date;
            ALTER TABLE $t RENAME COLUMN s.x TO w; ALTER TABLE $t ALTER COLUMN s.y FIRST;
            ALTER TABLE $t ALTER COLUMN was_a TYPE bigint; ALTER TABLE $t ALTER COLUMN f TYPE double;
-           ALTER TABLE $t ALTER COLUMN d TYPE decimal(20,2); ALTER TABLE $t ALTER COLUMN m.value.x TYPE double;
+           ALTER TABLE $t ALTER COLUMN d TYPE decimal(20,2);
+           ALTER TABLE $t ALTER COLUMN m.value.x TYPE double;
            INSERT INTO $t (was_a, gone) VALUES (5000000000, 8)""",
     ),
     "repartitioned": (
         "iceberg",
         """CREATE TABLE $t (city string, id int, seen timestamp) USING iceberg
-             PARTITIONED BY (city, bucket(2, id), days(seen)) TBLPROPERTIES ('write.metadata.compression-codec' = 'gzip');
-           INSERT INTO $t VALUES ('a/b', 1, TIMESTAMP '1500-01-01 01:00:00'), (NULL, 2, NULL), ('', 3, NULL), ('', 5, NULL);
+             PARTITIONED BY (city, bucket(2, id), days(seen))
+             TBLPROPERTIES ('write.metadata.compression-codec' = 'gzip');
+           INSERT INTO $t VALUES ('a/b', 1, TIMESTAMP '1500-01-01 01:00:00'), (NULL, 2, NULL),
+             ('', 3, NULL), ('', 5, NULL);
            ALTER TABLE $t ADD PARTITION FIELD id;
            INSERT INTO $t VALUES ('x', 4, TIMESTAMP '2020-01-01 01:00:00');
            DELETE FROM $t WHERE id = 3""",
     ),
     "first_version": (
         "iceberg",
-        """CREATE TABLE $t (id int, p date) USING iceberg PARTITIONED BY (p) TBLPROPERTIES ('format-version' = '1');
+        """CREATE TABLE $t (id int, p date) USING iceberg PARTITIONED BY (p)
+             TBLPROPERTIES ('format-version' = '1');
            INSERT INTO $t VALUES (1, DATE '2020-01-01'), (2, NULL)""",
     ),
     "updated": (
         "delta",
-        """CREATE TABLE $t (p timestamp, id int, seen timestamp, s struct<x:int>) USING delta PARTITIONED BY (p)
-             TBLPROPERTIES ('delta.checkpointInterval' = '2');
-           INSERT INTO $t VALUES (TIMESTAMP '2020-01-01 01:00:00', 1, TIMESTAMP '1999-01-01 01:00:00', struct(1)),
+        """CREATE TABLE $t (p timestamp, id int, seen timestamp, s struct<x:int>) USING delta
+             PARTITIONED BY (p) TBLPROPERTIES ('delta.checkpointInterval' = '2');
+           INSERT INTO $t VALUES
+             (TIMESTAMP '2020-01-01 01:00:00', 1, TIMESTAMP '1999-01-01 01:00:00', struct(1)),
              (NULL, 2, NULL, NULL), (NULL, 3, NULL, struct(3));
            ALTER TABLE $t ADD COLUMNS (note string, s.y string);
            UPDATE $t SET note = 'new' WHERE id = 2""",
@@ -73,13 +80,16 @@ def test_we_read_what_spark_reads(spark, name):
     theirs = by_spark(spark)(kind, folder)
     # Only the checkpoint then knows the first files.
     for commit in folder.glob("_delta_log/*0[01].json"):
+        assert len(list(commit.parent.glob("*2.checkpoint.*.parquet"))) > 1
         commit.unlink()
     assert_same(by_seqtool(kind, folder), theirs)
 
 
 def test_files_that_iceberg_took_in_are_read_by_its_name_mapping(spark, tmp_path):
     table, folder = name_in_spark(spark, "iceberg", "adopted")
-    spark.sql("SELECT 1 AS id, named_struct('x', 2) AS s, 7 AS p").write.partitionBy("p").parquet(f"{tmp_path}/old")
+    spark.sql("SELECT 1 AS id, named_struct('x', 2) AS s, 7 AS p").write.partitionBy("p").parquet(
+        f"{tmp_path}/old"
+    )
     script = f"""CREATE TABLE $t (id int, s struct<x:int>, p int) USING iceberg PARTITIONED BY (p);
         CALL here.system.add_files('iceberg.adopted', '`parquet`.`{tmp_path}/old`');
         ALTER TABLE $t RENAME COLUMN id TO n"""
@@ -177,7 +187,11 @@ def test_catching_up_keeps_what_spark_did(spark, kind, source):
     assert "another program has rewritten" in refusal(*convert)
     seqtool(*convert, "--force")
     if kind == "iceberg":
-        run(spark, "CALL here.system.expire_snapshots('iceberg.shared', TIMESTAMP '9999-01-01 00:00:00')", table)
+        run(
+            spark,
+            "CALL here.system.expire_snapshots('iceberg.shared', TIMESTAMP '9999-01-01 00:00:00')",
+            table,
+        )
         assert len(list(folder.rglob("*.parquet"))) == 3
     assert numbers() == [30, 100, 200]
 

@@ -18,10 +18,16 @@ EDGES = {
     "ratio": (pyarrow.float32(), [-2.5, -0.125, 0.0, 0.10000000149011612, 0.5, 16777216.0]),
     "digit": (pyarrow.decimal128(1, 0), [*map(Decimal, [-9, -1, 0, 1, 8, 9])]),
     "price": (pyarrow.decimal128(7, 2), [*map(Decimal, "-1.29 -1.28 0.00 1.27 1.28 99999.99".split())]),
-    "total": (pyarrow.decimal128(28, 2), [Decimal(f"{n}.01") for n in (-(10**25), 0, 1, 10**25, 10**25 + 1, 10**25 + 2)]),
+    "total": (
+        pyarrow.decimal128(28, 2),
+        [Decimal(f"{n}.01") for n in (-(10**25), 0, 1, 10**25, 10**25 + 1, 10**25 + 2)],
+    ),
     "name": (pyarrow.string(), [" ", "a", LONG + "a", LONG + "b", "é" * 50, "\U0001f600" * 30]),
     "sold": (pyarrow.date32(), [date(year, 1, 1) for year in (1, 1500, 1969, 1970, 2020, 9999)]),
-    "seen": (pyarrow.timestamp("us"), [datetime(year, 12, 31, 23, 59, 59, 999_001) for year in (1500, 1900, 1969, 1970, 2020, 9999)]),
+    "seen": (
+        pyarrow.timestamp("us"),
+        [datetime(year, 12, 31, 23, 59, 59, 999_001) for year in (1500, 1900, 1969, 1970, 2020, 9999)],
+    ),
 }
 
 
@@ -68,7 +74,7 @@ def test_no_row_at_a_bound_is_lost(edges, kind, name, request):
 def test_files_are_skipped(edges, kind, spark):
     for column in "tiny", "big", "ratio", "price", "name", "sold", "seen":
         condition = Condition(column, "<=", EDGES[column][1][1])
-        # Rounded up to a millisecond, the last bound is beyond the year 9999, so Delta has none for that file.
+        # Rounded up to a millisecond, the last bound is beyond the year 9999, so Delta leaves it out.
         wanted = 2 if (kind, column) == ("delta", "seen") else 1
         assert files_to_read(kind, edges, condition) == wanted < files_to_read(kind, edges), condition
 

@@ -123,6 +123,13 @@ fn an_added_column_leaves_the_old_files_alone() {
 }
 
 #[test]
+fn another_table_does_not_pass_for_the_same_one() {
+    let (shell, convert) = converted("iceberg");
+    shell.write("t.sql", "CREATE TABLE other (n int) PARTITIONED BY (p int)");
+    shell.says(1, &convert, &["the table's name has changed"]);
+}
+
+#[test]
 fn a_field_that_was_lost_is_converted_once_it_has_a_column() {
     for format in TABLES {
         let (shell, convert) = converted(format);

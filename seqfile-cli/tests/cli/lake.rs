@@ -90,6 +90,10 @@ fn a_table_is_never_read_as_a_plain_folder() {
         let shell = Shell::with_table();
         shell.run(&format!("mkdir lake; seqtool convert sales --ddl sales.sql --to {format} -o lake/t"));
         shell.says(1, "seqtool count lake -r", &["lake/t", "name this folder itself"]);
+        for inside in ["$(find lake -name 'day=*' | head -1)", "'lake/t/*' -r", "'lake/*/*/*' -r"] {
+            shell.says(1, &format!("seqtool count {inside}"), &["name this folder itself"]);
+        }
+        assert_eq!(shell.run("seqtool count 'lake/*'"), "6\n");
         shell.says(1, "seqtool count lake/t --ddl sales.sql", &["leave out any --ddl"]);
         shell.says(
             1,

@@ -49,6 +49,11 @@ impl Dataset {
         &self.schema
     }
 
+    /// The files that it reads.
+    pub fn files(&self) -> &Files {
+        &self.files
+    }
+
     /// What `request`, which has at most a condition, columns and a limit, keeps of the rows.
     pub fn scan(&self, request: &Query) -> Result<Stream> {
         let request = &Query { selects_all: self.is_all_in(request)?, ..request.clone() };

@@ -59,6 +59,11 @@ impl InputFile {
         self.table.is_some()
     }
 
+    /// Whether it belongs to an Iceberg or Delta table. Its path alone then does not give its rows.
+    pub fn is_in_lake(&self) -> bool {
+        self.table.as_ref().is_some_and(|place| place.projection.is_some())
+    }
+
     /// The size in bytes, unless it is a pipe.
     pub fn size(&self) -> Option<u64> {
         (self.entry.kind() == EntryKind::File)

@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use seqfile_classes::calendar::Clock;
 use seqfile_classes::hive::HiveType;
+use seqfile_connectors::remote::is_url;
 use seqfile_core::model::{Type, Value};
 use seqfile_core::storage::{Entry, EntryKind, Location};
 use seqfile_core::{Error, Result};
 use seqfile_hive::table::{Column, PARQUET_INPUT, Storage, Table};
-use seqfile_lake::{DataFile, FilePath, Snapshot};
+use seqfile_lake::{DataFile, FilePath, Snapshot, TableFormat};
 use seqfile_table::{Projection, TableField};
 
 use super::hive::HiveTable;
@@ -67,6 +68,30 @@ pub fn list_table(
         });
     }
     Ok((table, files))
+}
+
+/// The refusal to read the files in `folder`, which is a table, as they lie there.
+pub fn not_a_plain_folder(format: TableFormat, folder: &Location) -> Error {
+    Error::value(format!("this is {}, whose metadata says which files and columns count", format.a_table()))
+        .suggest("name this folder itself, and leave out any {ddl}; {where} picks partitions")
+        .in_file(folder)
+}
+
+/// Refuses a folder of a table's data or partitions, which holds the files of earlier snapshots too.
+pub fn refuse_inside_table(folder: &Location) -> Result<()> {
+    let is_for_data = |folder: &Location| {
+        let name = folder.path().file_name().unwrap_or_default();
+        name == TableFormat::Iceberg.data_folder() || name.as_encoded_bytes().contains(&b'=')
+    };
+    let mut folder = if is_url(folder.path()) { folder.clone() } else { folder.canonical_path().into() };
+    while is_for_data(&folder) {
+        folder = folder.sibling("");
+        // One may have the right to read a folder, but not the one above.
+        if let Ok(Some(format)) = TableFormat::at(&folder) {
+            return Err(not_a_plain_folder(format, &folder));
+        }
+    }
+    Ok(())
 }
 
 /// The partition columns for which every file has a value. Some column must be left for the files.

@@ -116,6 +116,7 @@ impl<'a> Lister<'a> {
         let location = locate(&self.opener.options.remote, path)?;
         match (location.stat()?, path.to_str().and_then(split_glob)) {
             (Some(entry), _) if entry.kind() == EntryKind::Folder => {
+                self.refuse_inside_lake(&location)?;
                 self.add_folder(location, if has_siblings { name } else { PathBuf::new() }, 0)
             }
             (Some(_), _) if name == *"_SUCCESS" => Ok(()),
@@ -143,6 +144,15 @@ impl<'a> Lister<'a> {
             self.opener.monitor.note_source(location.clone(), &entry);
         }
         self.files.push_mut(InputFile::new(Some(location), entry, relative_path))
+    }
+
+    /// A folder may be packed as the files that it holds, whatever those mean.
+    fn refuse_inside_lake(&self, folder: &Location) -> Result<()> {
+        if self.opener.options.format == Some(Format::Dir) {
+            Ok(())
+        } else {
+            lake::refuse_inside_table(folder)
+        }
     }
 
     fn add_lake_table(
@@ -215,12 +225,7 @@ impl<'a> Lister<'a> {
         let (folder, entries) = enter(folder)?;
         if let Some(format) = TableFormat::of_folder(&folder, &entries)? {
             if self.is_table || depth > 0 && !options.lists_all {
-                let error = Error::value(format!(
-                    "this is a table of {format}'s, whose metadata says which files and columns count"
-                ));
-                return Err(error
-                    .suggest("name this folder itself, and leave out any {ddl}")
-                    .in_file(folder));
+                return Err(lake::not_a_plain_folder(format, &folder));
             }
             return self.add_lake_table(&folder, format.read(&folder)?, &relative_path);
         }
@@ -351,6 +356,7 @@ impl<'a> Lister<'a> {
         let mut found: Vec<_> =
             base.stat()?.map(|entry| (base.clone(), PathBuf::new(), entry)).into_iter().collect();
 
+        self.refuse_inside_lake(&base)?;
         for pattern in patterns.split('/').filter(|pattern| !pattern.is_empty()) {
             let (matcher, wants_hidden) = (compile(pattern)?, pattern.starts_with(['.', '_']));
             found.retain(|(_, _, entry)| entry.kind() == EntryKind::Folder);
@@ -358,6 +364,11 @@ impl<'a> Lister<'a> {
                 let is_match =
                     |entry: &Entry| matcher.is_match(entry.name()) && (wants_hidden || !entry.is_hidden());
                 let (folder, mut entries) = enter(folder)?;
+                if let Some(format) = TableFormat::of_folder(&folder, &entries)?
+                    .filter(|_| !wants_hidden && pattern != "metadata")
+                {
+                    return Err(lake::not_a_plain_folder(format, &folder));
+                }
                 // A replaced folder is known by the one that replaced it, which need not match.
                 entries.retain(|entry| is_match(entry) || self.snapshot.is_some());
                 if pattern.contains(WILDCARDS) {

@@ -23,11 +23,13 @@ class Table:
         self.split_size = options.pop("split_size", DEFAULT_SPLIT_SIZE)
         if self.split_size < 1:
             raise UsageError("the size of a split must be at least 1")
-        self._in_metastore = any(path.startswith("hive://") for path in paths)
-        if self._in_metastore and len(paths) > 1:
+        in_metastore = any(path.startswith("hive://") for path in paths)
+        if in_metastore and len(paths) > 1:
             raise UsageError("load one table of a metastore at a time, and join them with union")
 
         dataset = _native.Dataset(paths, options)
+        # Such a table's files cannot be read by their paths alone.
+        self._needs_listing = in_metastore or dataset.is_in_lake()
         self.schema = pa.table(dataset.empty()).schema
         self.has_nanoseconds = options.get("nanoseconds", False)
 
@@ -44,7 +46,7 @@ class Table:
 
     def open(self, split: PlannedSplit) -> _native.Dataset:
         path, start, length, _ = split
-        if self._in_metastore:
+        if self._needs_listing:
             return _native.Dataset(self._paths, self._options, split)
         for side, name in self._classes.items():
             if (found := self._class_of([path], side)) != name:

@@ -27,8 +27,10 @@ pub struct Fingerprinter {
 impl Fingerprinter {
     pub fn new(job: &Job<'_>, fields: &[Field]) -> Result<Self> {
         let read = &job.files.opener.options;
-        let recipe = Recipe::of(job)?.without_columns();
         let table = job.files.table.as_ref().map(|table| table.definition());
+        let mut recipe = Recipe::of(job)?.without_columns();
+        // Another table with the same columns would otherwise pass for this one, rewritten.
+        table.iter().for_each(|table| recipe.add("table", "name", &table.name));
         let declared = table.iter().flat_map(|table| &table.storage.columns);
         let properties =
             table.iter().flat_map(|table| table.properties.iter().chain(&table.storage.serde_properties));

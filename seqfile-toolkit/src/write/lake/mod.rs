@@ -214,7 +214,7 @@ impl LakeOutput {
                     &Declared { columns: &self.columns, partition_places: &self.partition_places },
                 )?;
             }
-            state.pieces.push(piece);
+            state.pieces.push(piece.without_statistics());
             state.survey.has_same_pieces = false;
         }
         Ok(rows)
@@ -232,7 +232,7 @@ impl LakeOutput {
                 piece
             }
         };
-        Some(state.pieces.push_mut(piece).files.iter().map(|file| file.rows).sum())
+        Some(state.pieces.push_mut(piece.without_statistics()).files.iter().map(|file| file.rows).sum())
     }
 
     /// Adds the files that were finished since the last call to those to commit, and gives them. A table needs no empty one.
@@ -295,8 +295,7 @@ impl Drop for LakeOutput {
         for file in state.finished.try_iter().chain(state.added.drain(..)) {
             let _ = self.root.join(&file.path).remove_all();
         }
-        let is_table = || TableFormat::of_folder(&self.root, &self.root.list()?);
-        if self.owns_folder && matches!(is_table(), Ok(None)) {
+        if self.owns_folder && matches!(TableFormat::at(&self.root), Ok(None)) {
             let _ = self.root.remove_all();
         }
     }

@@ -36,6 +36,14 @@ pub struct Piece {
     pub files: Vec<WrittenFile>,
 }
 
+impl Piece {
+    /// Once its files are among those to commit, only that commit needs their statistics.
+    pub fn without_statistics(mut self) -> Self {
+        self.files.iter_mut().for_each(|file| file.columns = Vec::new());
+        self
+    }
+}
+
 /// What one run left in a table.
 pub struct Published {
     pub recipe: Recipe,

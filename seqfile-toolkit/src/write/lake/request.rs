@@ -144,7 +144,7 @@ impl Request<'_> {
         match TableFormat::of_folder(root, &entries)? {
             Some(format) if format == self.format => Ok(()),
             Some(format) => {
-                Err(taken(&format!("this is a table of {format}'s")).hint("write to another folder"))
+                Err(taken(&format!("this is {}", format.a_table())).hint("write to another folder"))
             }
             None if is_empty || notes.is_started()? => Ok(()),
             None => Err(taken("the folder holds files, and is no table")

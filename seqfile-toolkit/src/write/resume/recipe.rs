@@ -78,7 +78,7 @@ impl Recipe {
     }
 
     /// A fact that is added twice has both values.
-    fn add(&mut self, kind: &str, name: &str, value: impl AsRef<[u8]>) {
+    pub fn add(&mut self, kind: &str, name: &str, value: impl AsRef<[u8]>) {
         let known = self.0.entry((kind.into(), name.into())).or_default();
         *known = digest([known.as_bytes(), value.as_ref()].concat());
     }
