@@ -20,6 +20,8 @@ fn any_input_with_columns_becomes_a_table_that_reads_back() {
             shell.run("seqtool cat parts --where \"city = 'a/b'\" --format csv"),
             "id,city,total\n4,a/b,3.00\n"
         );
+        shell.run(&format!("seqtool convert parts --from {format} --mirror --to parquet -o mirror"));
+        assert_eq!(shell.run("ls mirror"), "_SUCCESS\ncity=Lima\ncity=Oslo\ncity=a%2Fb\n");
         assert_eq!(shell.run("seqtool cat empty --format csv"), "id,city,total\n");
     }
 }

@@ -44,10 +44,14 @@ impl Files {
         }
 
         let files = Self { files, opener: Arc::new(opener), table, unread: unread.into() };
-        let (formats, given) = (files.formats(), files.opener.options.given());
-        given
-            .iter()
-            .try_for_each(|option| files.opener.check_option(option, &formats, files.table.is_some()))?;
+        let formats = files.formats();
+        let options = &files.opener.options;
+        // The listing has seen to it that an Iceberg or Delta table is what `from` calls it.
+        let names_lake = options.format.is_some_and(|format| format.descriptor().table_format.is_some())
+            && files.iter().all(InputFile::is_in_lake);
+        for option in options.given().into_iter().filter(|option| option.name != "from" || !names_lake) {
+            files.opener.check_option(option, &formats, files.table.is_some())?;
+        }
         Ok(files)
     }
 

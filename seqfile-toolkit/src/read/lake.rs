@@ -10,6 +10,7 @@ use seqfile_connectors::remote::is_url;
 use seqfile_core::model::{Type, Value};
 use seqfile_core::storage::{Entry, EntryKind, Location};
 use seqfile_core::{Error, Result};
+use seqfile_hive::folders::partition_name;
 use seqfile_hive::table::{Column, PARQUET_INPUT, Storage, Table};
 use seqfile_lake::{DataFile, FilePath, Snapshot, TableFormat};
 use seqfile_table::{Projection, TableField};
@@ -58,7 +59,10 @@ pub fn list_table(
             .entry(required.clone())
             .or_insert_with(|| Arc::new(Projection { columns: stored.clone(), required }));
 
-        let (location, path) = locate_file(folder, &file.path, opener)?;
+        let location = locate_file(folder, &file.path, opener)?;
+        // A mirror keeps the partition only in its folders, and a table's own need not name it.
+        let folders = partition.iter().map(|(name, value)| partition_name(name, value.as_deref()));
+        let path = PathBuf::from_iter(folders).join(location.path().file_name().unwrap_or_default());
         let entry = entry_of(&location, file.size)?;
         opener.monitor.note_source(location.clone(), &entry);
         let place = Arc::new(table.place_at(partition, projection.clone()));
@@ -131,10 +135,10 @@ fn plain_text(value: &Value<'_>, field: &TableField, clock: &Clock) -> Result<Op
     Ok(Some(String::from_utf8_lossy(&text).into_owned()))
 }
 
-/// The place of a file, and its path among the table's. Metadata cannot send a job to another kind of store.
-fn locate_file(folder: &Location, path: &FilePath, opener: &Opener) -> Result<(Location, PathBuf)> {
+/// The place of a file. Metadata cannot send a job to another kind of store.
+fn locate_file(folder: &Location, path: &FilePath, opener: &Opener) -> Result<Location> {
     let url = match path {
-        FilePath::Inside(path) => return Ok((folder.join(path), path.into())),
+        FilePath::Inside(path) => return Ok(folder.join(path)),
         FilePath::Outside(url) => url,
     };
     let kind_of_store = |url: &str| match url.split_once(":/").map_or("file", |(scheme, _)| scheme) {
@@ -145,9 +149,7 @@ fn locate_file(folder: &Location, path: &FilePath, opener: &Opener) -> Result<(L
         return Err(Error::unsupported(format!("the table has a file in another kind of store, {url:.200}"))
             .hint("have Spark copy it"));
     }
-    let location = locate(&opener.options.remote, Path::new(url))?;
-    let name = location.path().file_name().unwrap_or_default().into();
-    Ok((location, name))
+    locate(&opener.options.remote, Path::new(url))
 }
 
 /// An output takes on its inputs' permissions, so a file is looked at where it has any. Elsewhere that is a request saved.

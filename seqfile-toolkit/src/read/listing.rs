@@ -227,6 +227,10 @@ impl<'a> Lister<'a> {
             if self.is_table || depth > 0 && !options.lists_all {
                 return Err(lake::not_a_plain_folder(format, &folder));
             }
+            if options.format.is_some_and(|named| named.descriptor().table_format != Some(format)) {
+                let error = Error::value(format!("this is {}", format.a_table()));
+                return Err(error.suggest("leave out {from}").in_file(folder));
+            }
             return self.add_lake_table(&folder, format.read(&folder)?, &relative_path);
         }
         let (hidden, entries): (Vec<_>, Vec<_>) = entries.into_iter().partition(Entry::is_hidden);
