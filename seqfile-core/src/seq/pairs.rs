@@ -49,6 +49,9 @@ impl Reader {
     /// }
     /// # Ok::<(), seqfile_core::Error>(())
     /// ```
+    ///
+    /// A reader knows the classes of its [registry](super::ReaderBuilder::registry). To it a Hive row is one string, so
+    /// read tables with `seqfile_toolkit::deserialize`.
     #[cfg(feature = "serde")]
     pub fn into_deserialize<K, V>(self) -> Pairs<K, V>
     where

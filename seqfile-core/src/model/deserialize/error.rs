@@ -26,7 +26,7 @@ impl de::Error for Error {
 
     // The next two are faults of the struct and not of one record, so no record is set aside for them.
     fn missing_field(name: &'static str) -> Self {
-        Self::new(ErrorKind::Mismatch, format!("nothing is named `{name}`, as a field of the struct is"))
+        Self::new(ErrorKind::Mismatch, format!("there is no `{name}`, which the struct needs"))
     }
 
     fn unknown_field(name: &str, _known: &'static [&'static str]) -> Self {
