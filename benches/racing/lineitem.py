@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import duckdb
 from pyspark.sql import SparkSession
 
 from .workloads import CACHE
@@ -42,7 +43,36 @@ Q6 = (
 
 # The forms of the table. Each but the text is a folder of two files, compressed with Snappy.
 TEXT, SEQUENCEFILE, RCFILE, PARQUET, ORC = "text", "sequencefile", "rcfile", "parquet", "orc"
-SPECS = {SEQUENCEFILE: f"hive({DECLARATION})", RCFILE: f"hive-binary({DECLARATION})"}
+# JSON objects that are made of the first rows: as lines, and as the Text values of a SequenceFile.
+EVENT_LINES, EVENTS = "event-lines", "events"
+EVENTS_PER_SCALE = 4_000_000
+EVENT = (
+    "l_orderkey AS id, l_linenumber AS line, l_shipmode AS mode, l_shipdate AS day, l_comment AS note, "
+    "{'part': l_partkey::varchar, 'price': l_extendedprice} AS item"
+)
+EVENT_COLUMNS = {
+    "id": "bigint",
+    "line": "int",
+    "mode": "string",
+    "day": "date",
+    "note": "string",
+    "item": f"struct(part string, price {MONEY})",
+}
+SPECS = {
+    SEQUENCEFILE: f"hive({DECLARATION})",
+    RCFILE: f"hive-binary({DECLARATION})",
+    EVENTS: "json(id bigint, line int, mode string, day date, note string, "
+    f"item struct<part:string,price:{MONEY}>)",
+}
+
+
+def read_text(path: Path) -> str:
+    """The table's text in DuckDB's SQL, with nothing left to guess."""
+    return f"read_csv('{path}', delim='|', header=false, auto_detect=false, columns={COLUMNS})"
+
+
+def read_events(path: Path) -> str:
+    return f"read_ndjson('{path}', columns={EVENT_COLUMNS})"
 
 
 @contextmanager
@@ -71,11 +101,17 @@ def start_spark(more_settings: dict[str, str] | None = None) -> Iterator[SparkSe
             yield spark
 
 
-def declare(spark: SparkSession, name: str, form: str, folder: Path) -> str:
+def declare(spark: SparkSession, name: str, form: str, folder: Path, columns: str = DECLARATION) -> str:
     """Makes `name` the table in `folder`."""
     spark.sql(f"DROP TABLE IF EXISTS {name}")
-    spark.sql(f"CREATE EXTERNAL TABLE {name} ({DECLARATION}) STORED AS {form} LOCATION '{folder}'")
+    spark.sql(f"CREATE EXTERNAL TABLE {name} ({columns}) STORED AS {form} LOCATION '{folder}'")
     return name
+
+
+def without_sidecars(folder: Path) -> Path:
+    for sidecar in folder.glob("[._]*"):
+        sidecar.unlink()
+    return folder
 
 
 class Lineitem:
@@ -91,9 +127,8 @@ class Lineitem:
         path = self._folder / form
         if not path.exists():
             with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
-                made = (
-                    self._generate(Path(scratch)) if form == TEXT else self._store(form, Path(scratch, form))
-                )
+                makers = {TEXT: self._generate, EVENT_LINES: self._write_events, EVENTS: self._store_events}
+                made = makers[form](Path(scratch)) if form in makers else self._store(form, Path(scratch, form))
                 made.rename(path)
         return path
 
@@ -105,6 +140,16 @@ class Lineitem:
             subprocess.run(["sed", "s/|$//", folder / "lineitem.tbl"], stdout=text, check=True)
         return folder / TEXT
 
+    def _write_events(self, folder: Path) -> Path:
+        events = f"SELECT {EVENT} FROM {read_text(self[TEXT])} LIMIT {int(EVENTS_PER_SCALE * self._scale)}"
+        duckdb.execute(f"COPY ({events}) TO '{folder / EVENT_LINES}' (FORMAT json)")
+        return folder / EVENT_LINES
+
+    def _store_events(self, scratch: Path) -> Path:
+        lines = self._spark.read.text(str(self[EVENT_LINES])).coalesce(2)
+        lines.write.insertInto(declare(self._spark, "events", SEQUENCEFILE, scratch / EVENTS, "line string"))
+        return without_sidecars(scratch / EVENTS)
+
     def _store(self, form: str, folder: Path) -> Path:
         # Equal halves, so that neither of Spark's tasks waits for the other.
         halving = self._spark.newSession()
@@ -112,6 +157,4 @@ class Lineitem:
         halving.conf.set("spark.sql.files.maxPartitionBytes", self[TEXT].stat().st_size // 2 + 1)
         rows = halving.read.csv(str(self[TEXT]), DECLARATION, sep="|")
         rows.write.insertInto(declare(halving, "stored", form, folder))
-        for sidecar in folder.glob("[._]*"):
-            sidecar.unlink()
-        return folder
+        return without_sidecars(folder)

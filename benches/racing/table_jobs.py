@@ -1,6 +1,7 @@
 """What is raced on lineitem, and by whom. Each runner leaves its answer at a path: a count, or the rows."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -13,6 +14,8 @@ from . import measure
 from .lineitem import (
     AVRO,
     COLUMNS,
+    EVENT_LINES,
+    EVENTS,
     ORC,
     PARQUET,
     Q1_FLAGS,
@@ -24,16 +27,21 @@ from .lineitem import (
     TEXT,
     Lineitem,
     declare,
+    read_events,
+    read_text,
 )
 from .measure import Measure
 
 SPARK, DUCKDB, PYARROW = "Spark", "DuckDB", "pyarrow"
 CSV, JSONL, COUNT, SUMS = "csv", "jsonl", "count", "sums"
+SORTED, PARTITIONS, GROUPS, PROOF, PROFILE = "sorted", "partitions", "groups", "proof", "profile"
+# What is sorted and counted by, and what names the partitions.
+KEY, PARTITION = "l_partkey", "l_shipmode"
 
 
 @dataclass(frozen=True)
 class TableJob:
-    """From one form of the table to another, to the count of Q6's rows, or to Q1's sums."""
+    """From one form of the table to another, or to an answer such as the count of Q6's rows."""
 
     name: str
     source: str
@@ -53,6 +61,12 @@ JOBS = [
     TableJob("ORC to Parquet", ORC, PARQUET, {SPARK: 4, PYARROW: 1}),
     TableJob("Avro to Parquet", AVRO, PARQUET, {SPARK: 4}),
     TableJob("Parquet to SequenceFile", PARQUET, SEQUENCEFILE, {SPARK: 4}),
+    TableJob("JSON events to Parquet", EVENTS, PARQUET, {DUCKDB: 1.5}),
+    TableJob("sort to Parquet", SEQUENCEFILE, SORTED, {DUCKDB: 1.2}),
+    TableJob("to 7 partitions", SEQUENCEFILE, PARTITIONS, {DUCKDB: 1.8}),
+    TableJob("count by 100,000 values", SEQUENCEFILE, GROUPS, {DUCKDB: 2}),
+    TableJob("diff with its Parquet copy", SEQUENCEFILE, PROOF, {DUCKDB: 1}),
+    TableJob("profile", SEQUENCEFILE, PROFILE, {DUCKDB: 1}),
 ]
 
 
@@ -66,15 +80,24 @@ class TableRunner(Protocol):
     def run(self, job: TableJob, table: Lineitem, answer: Path) -> Measure: ...
 
 
-def arguments(job: TableJob, inputs: list[Path], answer: Path) -> list[object]:
-    """seqtool's command line for a job."""
-    reading = [*inputs, *(["--value-as", SPECS[job.source]] if job.source in SPECS else [])]
+def arguments(job: TableJob, table: Lineitem, answer: Path, copies: int = 1) -> list[object]:
+    """seqtool's command line for a job, on so many copies of the table."""
+    spec = ["--value-as", SPECS[job.source]] if job.source in SPECS else []
+    if job.result == PROOF:
+        return ["diff", table[job.source], table[PARQUET], *spec]
+    reading = [*[table[job.source]] * copies, *spec]
     if job.result == COUNT:
         return ["count", *reading, "--where", Q6]
-    if job.result == SUMS:
-        return ["count", *reading, "--by", Q1_FLAGS, "--agg", Q1_SUMS, "--to", CSV, "-o", answer]
-    writing = {SEQUENCEFILE: ["--to", "seq", "--codec", "snappy"], JSONL: ["--to", JSONL, "--values"]}
-    return ["convert", *reading, *writing.get(job.result, ["--to", job.result]), "-o", answer]
+    commands = {
+        SUMS: ["count", "--by", Q1_FLAGS, "--agg", Q1_SUMS, "--to", CSV],
+        GROUPS: ["count", "--by", KEY, "--to", CSV],
+        PROFILE: ["profile", "--to", CSV],
+        SORTED: ["sort", "--key", KEY, "--memory", "1G", "--to", PARQUET],
+        PARTITIONS: ["convert", "--partition-by", PARTITION, "--to", PARQUET],
+        SEQUENCEFILE: ["convert", "--to", "seq", "--codec", "snappy"],
+        JSONL: ["convert", "--to", JSONL, "--values"],
+    }
+    return [*commands.get(job.result, ["convert", "--to", job.result]), *reading, "-o", answer]
 
 
 class Seqtool:
@@ -89,8 +112,8 @@ class Seqtool:
         return True
 
     def run(self, job: TableJob, table: Lineitem, answer: Path) -> Measure:
-        command = [self._binary, *arguments(job, [table[job.source]], answer), *self._flags]
-        return measure.run(command, stdout=answer if job.result == COUNT else measure.NOWHERE)
+        command = [self._binary, *arguments(job, table, answer), *self._flags]
+        return measure.run(command, stdout=answer if job.result in (COUNT, PROOF) else measure.NOWHERE)
 
 
 class Spark:
@@ -128,16 +151,23 @@ class DuckDb:
         return self.name in job.targets
 
     def run(self, job: TableJob, table: Lineitem, answer: Path) -> Measure:
-        rows = read_text(table[TEXT])
-        options = {PARQUET: "parquet, COMPRESSION snappy", CSV: "csv", JSONL: "json"}
+        rows, copy = rows_of(job, table), table[PARQUET]
+        as_parquet = "parquet, COMPRESSION snappy"
+        options = {
+            PARQUET: as_parquet,
+            SORTED: as_parquet,
+            PARTITIONS: f"{as_parquet}, PARTITION_BY {PARTITION}",
+            JSONL: "json",
+        }
 
         started = time.perf_counter()
         if job.result == COUNT:
-            answer.write_text(str(duckdb.execute(f"SELECT count(*) FROM {rows} WHERE {Q6}").fetchall()[0][0]))
-        elif job.result == SUMS:
-            duckdb.execute(f"COPY ({q1_of(rows)}) TO '{answer}' (FORMAT csv)")
+            answer.write_text(str(duckdb.execute(question(job, rows)).fetchall()[0][0]))
+        elif job.result == PROOF:
+            is_equal = digest_rows(rows) == digest_rows(f"read_parquet('{copy}/*')")
+            answer.write_text("equal" if is_equal else "different")
         else:
-            duckdb.execute(f"COPY (FROM {rows}) TO '{answer}' (FORMAT {options[job.result]})")
+            duckdb.execute(f"COPY ({question(job, rows)}) TO '{answer}' (FORMAT {options.get(job.result, CSV)})")
         return Measure(time.perf_counter() - started)
 
 
@@ -159,10 +189,24 @@ class PyArrow:
         return Measure(time.perf_counter() - started)
 
 
-def q1_of(rows: str) -> str:
-    return f"SELECT {Q1_FLAGS}, count(*), {Q1_SUMS} FROM {rows} GROUP BY ALL ORDER BY ALL"
+def rows_of(job: TableJob, table: Lineitem) -> str:
+    """What DuckDB reads for a job."""
+    return read_events(table[EVENT_LINES]) if job.source == EVENTS else read_text(table[TEXT])
 
 
-def read_text(path: Path) -> str:
-    """The table's text in DuckDB's SQL, with nothing left to guess."""
-    return f"read_csv('{path}', delim='|', header=false, auto_detect=false, columns={COLUMNS})"
+def question(job: TableJob, rows: str) -> str:
+    """A job in DuckDB's SQL."""
+    figures = "count(*) - count({0}), approx_count_distinct({0}), min({0}), max({0}), approx_top_k({0}, 3)"
+    questions = {
+        COUNT: f"SELECT count(*) FROM {rows} WHERE {Q6}",
+        SUMS: f"SELECT {Q1_FLAGS}, count(*), {Q1_SUMS} FROM {rows} GROUP BY ALL ORDER BY ALL",
+        GROUPS: f"SELECT {KEY}, count(*) FROM {rows} GROUP BY ALL ORDER BY ALL",
+        SORTED: f"FROM {rows} ORDER BY {KEY}",
+        PROFILE: f"SELECT {', '.join(map(figures.format, COLUMNS))} FROM {rows}",
+    }
+    return questions.get(job.result, f"FROM {rows}")
+
+
+def digest_rows(rows: str, columns: Iterable[str] = COLUMNS) -> object:
+    """The same for the same values in any order of rows."""
+    return duckdb.execute(f"SELECT count(*), sum(hash({', '.join(columns)})) FROM {rows}").fetchall()

@@ -7,33 +7,14 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import duckdb
-
 from . import chart, measure
 from .heat import ALL_THREADS, BASELINE, ONE_THREAD
-from .lineitem import COLUMNS, PARQUET, Q6, SEQUENCEFILE, SPECS, TEXT, Lineitem, start_spark
+from .lineitem import PARQUET, SEQUENCEFILE, TEXT, Lineitem, start_spark
 from .markdown import print_table, seconds, times
 from .measure import Measure
 from .programs import BENCHES, floor
-from .table_jobs import (
-    COUNT,
-    CSV,
-    DUCKDB,
-    JOBS,
-    JSONL,
-    PYARROW,
-    SPARK,
-    SUMS,
-    DuckDb,
-    PyArrow,
-    Seqtool,
-    Spark,
-    TableJob,
-    TableRunner,
-    arguments,
-    q1_of,
-    read_text,
-)
+from .table_answers import SUMMARIES, files_of, is_right
+from .table_jobs import DUCKDB, JOBS, PARTITIONS, PROOF, PYARROW, SPARK, DuckDb, PyArrow, Seqtool, Spark, TableJob, TableRunner, arguments
 
 CHART = BENCHES.parent / "docs/performance-tables.svg"
 SCALE = 0.5
@@ -53,33 +34,7 @@ class Heat:
         return self.measures[peer].seconds / self.measures[ALL_THREADS].seconds
 
 
-def files_of(path: Path) -> list[Path]:
-    return sorted(path.glob("part-*")) if path.is_dir() else [path]
-
-
-def digest_rows(rows: str) -> object:
-    """The same for the same values in any order of rows."""
-    return duckdb.execute(f"SELECT count(*), sum(hash({', '.join(COLUMNS)})) FROM {rows}").fetchall()
-
-
-def digest(result: str, answer: Path) -> object:
-    if result == COUNT:
-        return [(int(answer.read_text()),)]
-    if result == SUMS:
-        return answer.read_text().splitlines()[1:]
-    if result == SEQUENCEFILE:
-        copy = answer.with_name("copy.parquet")
-        measure.seqtool("convert", answer, "--value-as", SPECS[SEQUENCEFILE], "-o", copy)
-        return digest(PARQUET, copy)
-    readers = {
-        PARQUET: f"read_parquet({list(map(str, files_of(answer)))})",
-        CSV: f"read_csv('{answer}', header=true, auto_detect=false, columns={COLUMNS})",
-        JSONL: f"read_ndjson('{answer}', columns={COLUMNS})",
-    }
-    return digest_rows(readers[result])
-
-
-def run_heat(job: TableJob, runners: list[TableRunner], table: Lineitem, right: object, runs: int) -> Heat:
+def run_heat(job: TableJob, runners: list[TableRunner], table: Lineitem, runs: int) -> Heat:
     """The runners take turns, so that a slow spell falls on all alike. The first round is checked."""
     heat, results = Heat(job), {runner: list[Measure]() for runner in runners if runner.can_do(job)}
     for round_ in range(runs):
@@ -93,7 +48,7 @@ def run_heat(job: TableJob, runners: list[TableRunner], table: Lineitem, right: 
                         raise
                     del results[runner]
                     continue
-                if round_ == 0 and digest(job.result, answer) != right:
+                if round_ == 0 and not is_right(job, table, answer):
                     raise ChildProcessError(f"{runner.name} has a wrong answer to '{job.name}'")
                 heat.output_sizes[runner.name] = sum(file.stat().st_size for file in files_of(answer))
     heat.measures = {runner.name: measure.best_of(measures) for runner, measures in results.items()}
@@ -143,17 +98,19 @@ def print_sizes(heats: list[Heat]) -> None:
     rows = [
         [heat.job.name, *(megabytes(heat, name) for name in (ALL_THREADS, *PEERS))]
         for heat in heats
-        if heat.job.result not in (COUNT, SUMS)
+        if heat.job.result not in SUMMARIES
     ]
     print_table("Size of the output", ["job", *(f"{name}, MB" for name in ("seqtool", *PEERS))], rows)
 
 
 def print_tenfold(jobs: list[TableJob], table: Lineitem) -> None:
     def row(job: TableJob) -> list[str]:
-        run = measure.seqtool(*arguments(job, files_of(table[job.source]) * 10, Path("-")))
+        with measure.ram_disk() as scratch:
+            answer = scratch / "answer" if job.result == PARTITIONS else Path("-")
+            run = measure.seqtool(*arguments(job, table, answer, copies=10))
         return [job.name, f"{run.peak_mib:.0f}"]
 
-    print_table("Ten times the size", ["job", "peak MiB"], map(row, jobs))
+    print_table("Ten times the size", ["job", "peak MiB"], [row(job) for job in jobs if job.result != PROOF])
 
 
 def print_floors(table: Lineitem) -> None:
@@ -201,16 +158,10 @@ def main() -> None:
             PyArrow(),
             Spark(spark),
         ]
-        text = read_text(table[TEXT])
-        rows, count = digest_rows(text), duckdb.execute(f"SELECT count(*) FROM {text} WHERE {Q6}").fetchall()
-
-        sums = [",".join(map(str, row)) for row in duckdb.execute(q1_of(text)).fetchall()]
-        answers = {COUNT: count, SUMS: sums}
-
         heats = []
         for job in jobs:
             print(job.name, file=sys.stderr)
-            heats.append(run_heat(job, runners, table, answers.get(job.result, rows), options.runs))
+            heats.append(run_heat(job, runners, table, options.runs))
         print_speed(heats)
         print_details(heats)
         print_sizes(heats)

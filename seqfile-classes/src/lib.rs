@@ -25,6 +25,7 @@ pub mod payload;
 #[doc(hidden)]
 pub mod recognise;
 pub mod spec;
+pub mod thrift;
 
 pub use encoding::Encoding;
 pub use known::registry;

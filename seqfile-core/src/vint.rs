@@ -37,6 +37,12 @@ pub(crate) fn write(out: &mut Vec<u8>, number: i64) {
     out.extend_from_slice(&magnitude.to_be_bytes()[skipped..]);
 }
 
+/// The signed number that a varint of Avro, ORC, Protocol Buffers or Thrift stands for.
+#[inline]
+pub fn unzigzag(number: u64) -> i64 {
+    (number >> 1) as i64 ^ -((number & 1) as i64)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

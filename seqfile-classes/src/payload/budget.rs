@@ -13,7 +13,7 @@ const MAX_GROWTH: usize = 1000;
 const BASE_MEMORY: usize = 64 << 20;
 const MEMORY_PER_BYTE: usize = 2 * size_of::<Value<'_>>();
 
-pub(super) struct Budget {
+pub(crate) struct Budget {
     stored_size: usize,
     growth: Cell<usize>,
     memory: Cell<usize>,
@@ -22,7 +22,10 @@ pub(super) struct Budget {
 
 impl Budget {
     pub fn new(stored: &[u8]) -> Self {
-        let size = stored.len();
+        Self::of_size(stored.len())
+    }
+
+    pub fn of_size(size: usize) -> Self {
         let memory = size.saturating_mul(MEMORY_PER_BYTE).min(DEFAULT_MAX_SIZE.saturating_add(size));
         Self {
             stored_size: size,

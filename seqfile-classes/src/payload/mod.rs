@@ -1,7 +1,7 @@
 //! Other formats inside keys and values. All of it is data: nothing that the bytes name is loaded or called.
 
 pub mod avro;
-mod budget;
+pub(crate) mod budget;
 mod guess;
 mod java;
 mod msgpack;

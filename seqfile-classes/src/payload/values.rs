@@ -119,11 +119,6 @@ pub(super) fn uuid<'a>(bytes: &[u8]) -> Value<'a> {
     string([&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-"))
 }
 
-/// The signed number that a varint's zigzag form stands for.
-pub(crate) fn unzigzag(number: u64) -> i64 {
-    (number >> 1) as i64 ^ -((number & 1) as i64)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

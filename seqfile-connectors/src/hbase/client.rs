@@ -3,12 +3,12 @@
 use std::thread;
 use std::time::Duration;
 
+use seqfile_classes::thrift::Item;
 use seqfile_core::Result;
 
 use super::Gateway;
 use super::connection::Connection;
 use super::failure::Failure;
-use super::wire::Item;
 
 /// A gateway closes a socket after a minute of silence, so one that is older than this is not trusted.
 const MAX_IDLE_TIME: Duration = Duration::from_secs(30);

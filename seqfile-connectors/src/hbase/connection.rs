@@ -4,14 +4,9 @@ use std::io::{self, BufReader, Read, Write};
 use std::net::{TcpStream, ToSocketAddrs};
 use std::time::{Duration, Instant};
 
-use thrift::protocol::{
-    TBinaryInputProtocol, TBinaryOutputProtocol, TCompactInputProtocol, TCompactOutputProtocol,
-    TInputProtocol, TMessageIdentifier, TMessageType, TOutputProtocol,
-};
-use thrift::{ApplicationError, ApplicationErrorKind};
+use seqfile_classes::thrift::{self, Item, Protocol, Reply};
 
 use super::failure::Failure;
-use super::wire::Item;
 
 const FRAME_HEADER: usize = 4;
 
@@ -42,7 +37,7 @@ impl Connection {
 
     /// Calls `method` with a struct of arguments, and gives its result. After a failure, drop the connection.
     pub fn call(&mut self, method: &str, arguments: &Item) -> Result<Item, Failure> {
-        let request = self.encode(method, arguments)?;
+        let request = self.encode(method, arguments);
         self.socket.get_mut().started = Instant::now();
         self.socket.get_mut().write_all(&request)?;
 
@@ -55,23 +50,16 @@ impl Connection {
         }
     }
 
-    fn encode(&self, method: &str, arguments: &Item) -> thrift::Result<Vec<u8>> {
-        let mut request = vec![0; if self.dialect.framed { FRAME_HEADER } else { 0 }];
-        {
-            let mut output: Box<dyn TOutputProtocol> = match self.dialect.compact {
-                true => Box::new(TCompactOutputProtocol::new(&mut request)),
-                false => Box::new(TBinaryOutputProtocol::new(&mut request, true)),
-            };
-            output.write_message_begin(&TMessageIdentifier::new(method, TMessageType::Call, 0))?;
-            arguments.write(&mut *output)?;
-            output.write_message_end()?;
-        }
+    fn protocol(&self) -> Protocol {
+        if self.dialect.compact { Protocol::Compact } else { Protocol::Binary }
+    }
 
-        if self.dialect.framed {
-            let size = i32::try_from(request.len() - FRAME_HEADER).unwrap_or(i32::MAX);
-            request[..FRAME_HEADER].copy_from_slice(&size.to_be_bytes());
+    fn encode(&self, method: &str, arguments: &Item) -> Vec<u8> {
+        let call = thrift::call(method, arguments, self.protocol());
+        match self.dialect.framed {
+            true => [&i32::try_from(call.len()).unwrap_or(i32::MAX).to_be_bytes()[..], &call].concat(),
+            false => call,
         }
-        Ok(request)
     }
 
     fn receive(&mut self, method: &str) -> Result<Item, Failure> {
@@ -79,23 +67,14 @@ impl Connection {
         if self.dialect.framed {
             self.socket.read_exact(&mut [0; FRAME_HEADER])?;
         }
-        let mut input: Box<dyn TInputProtocol> = match self.dialect.compact {
-            true => Box::new(TCompactInputProtocol::new(&mut self.socket)),
-            false => Box::new(TBinaryInputProtocol::new(&mut self.socket, true)),
-        };
-
-        let header = input.read_message_begin()?;
-        match header.message_type {
-            TMessageType::Reply if header.name == method => Ok(Item::read_struct(&mut *input)?),
-            TMessageType::Exception => {
-                Err(match thrift::Error::read_application_error_from_in_protocol(&mut *input)? {
-                    ApplicationError { kind: ApplicationErrorKind::UnknownMethod, .. } => {
-                        Failure::UnknownMethod
-                    }
-                    ApplicationError { message, .. } => Failure::Internal(message),
-                })
-            }
-            _ => Err(Failure::Lost(format!("the reply does not answer {method}"))),
+        let protocol = self.protocol();
+        match thrift::read_reply(&mut self.socket, method, protocol) {
+            Ok(Reply::Answer(answer)) => Ok(answer),
+            Ok(Reply::UnknownMethod) => Err(Failure::UnknownMethod),
+            Ok(Reply::Refusal(reason)) => Err(Failure::Internal(reason)),
+            Ok(Reply::Foreign(_)) => Err(Failure::Lost(format!("the reply does not answer {method}"))),
+            Err(error) if error.io_kind().is_some() => Err(Failure::Lost(error.bare_message().into())),
+            Err(error) => Err(Failure::Lost(format!("the reply is not Thrift: {}", error.bare_message()))),
         }
     }
 }

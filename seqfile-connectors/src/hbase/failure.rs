@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use super::wire::Item;
+use seqfile_classes::thrift::Item;
 
 #[derive(Debug)]
 pub enum Failure {
@@ -22,7 +22,7 @@ impl Failure {
     /// The exception that a reply holds in place of its result, if it does.
     pub fn in_reply(reply: &Item) -> Option<Self> {
         let exception = Some(reply.field(1)).filter(|item| **item != Item::Absent)?;
-        let report = String::from_utf8_lossy(exception.field(1).bytes());
+        let report = exception.field(1).text();
         let message = report.lines().next().unwrap_or("no reason was given").to_owned();
         Some(Self::Refused { message, can_retry: *exception.field(2) != Item::Bool(false) })
     }
@@ -58,18 +58,6 @@ impl Failure {
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         Self::Lost(error.to_string())
-    }
-}
-
-impl From<thrift::Error> for Failure {
-    fn from(error: thrift::Error) -> Self {
-        match error {
-            thrift::Error::Transport(error) => Self::Lost(error.message),
-            thrift::Error::Protocol(error) => {
-                Self::Lost(format!("the reply is not Thrift: {}", error.message))
-            }
-            other => Self::Lost(other.to_string()),
-        }
     }
 }
 

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::time::Duration;
 
+use seqfile_classes::thrift::Item;
 use seqfile_core::{Error, ErrorKind, Result};
 
 use super::connection::{Connection, Dialect};
 use super::failure::Failure;
-use super::wire::Item;
 
 const DEFAULT_PORT: u16 = 9090;
 
@@ -85,7 +85,7 @@ impl Gateway {
 
     /// Checks that a Thrift2 gateway answers, and if not, finds out why.
     pub(super) fn greet(&self) -> Result<()> {
-        const THRIFT1: Item = Item::I32(1);
+        const THRIFT1: Item = Item::i32(1);
 
         if self.connections == 0 {
             return Err(Error::usage("there must be at least one connection"));

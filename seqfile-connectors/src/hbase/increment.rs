@@ -3,6 +3,7 @@
 //! That is slower than puts, but after any failure the records fall into those applied, at most one that is in
 //! doubt, and the rest.
 
+use seqfile_classes::thrift::Item;
 use seqfile_core::model::{Type, Value};
 use seqfile_core::stream::{Pipeline, Source};
 use seqfile_core::{Error, Result};
@@ -11,7 +12,6 @@ use seqfile_formats::hbase::CellType;
 use super::export::Target;
 use super::ledger::Ledger;
 use super::mapping::{Change, Mapping, Row};
-use super::wire::Item;
 
 pub fn run(
     target: &mut Target,
@@ -90,7 +90,7 @@ fn column_increment(change: &Change<'_>) -> Result<Item> {
     Ok(Item::of_fields([
         (1, Item::of_bytes(change.family)),
         (2, Item::of_bytes(change.qualifier)),
-        (3, Item::I64(amount)),
+        (3, Item::i64(amount)),
     ]))
 }
 

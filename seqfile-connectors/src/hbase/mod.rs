@@ -28,7 +28,6 @@ mod scan;
 mod table;
 mod to_bytes;
 mod typed;
-mod wire;
 
 pub use export::Export;
 pub use gateway::Gateway;

@@ -3,6 +3,7 @@
 //! Each call is a whole scan that starts after the last row received. The gateway so holds nothing between
 //! calls: there is no scanner to expire, to leak, or to lose in a restart, and any call can be repeated.
 
+use seqfile_classes::thrift::Item;
 use seqfile_core::Result;
 use seqfile_core::class::DataOutput;
 use seqfile_formats::hbase::{self, Cell};
@@ -11,7 +12,6 @@ use super::Gateway;
 use super::client::Client;
 use super::rows::RowRange;
 use super::table::Table;
-use super::wire::Item;
 
 const PAGE_SIZE: usize = 2 << 20;
 
@@ -95,7 +95,7 @@ fn serialize(results: &[Item]) -> Result<Vec<u8>> {
 
 /// A plain scan shows no delete markers, so each TColumnValue is a put.
 fn cell(row: &[u8], column: &Item) -> Cell {
-    let timestamp = if let Item::I64(timestamp) = column.field(4) { *timestamp } else { 0 };
+    let timestamp = column.field(4).number().unwrap_or(0);
     let [family, qualifier, value] = [1, 2, 3].map(|number| column.field(number).bytes().to_vec());
     Cell::new(row.to_vec(), family, qualifier, timestamp, value)
 }

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::thread;
 use std::time::Duration;
 
+use seqfile_classes::thrift::Item;
 use seqfile_core::stream::{Batch, Sink, Source, Stage, Staged};
 use seqfile_core::{Error, Result};
 use seqfile_formats::hbase::CellType;
@@ -16,7 +17,6 @@ use super::export::Target;
 use super::mapping::{Change, Column, Mapping, Row};
 use super::table::{Families, Table};
 use super::to_bytes::to_bytes;
-use super::wire::Item;
 
 /// Two of these stay below the 2 MiB that a framed gateway takes by default.
 const REQUEST_SIZE: usize = 900 << 10;
@@ -91,7 +91,7 @@ impl Lane {
         }
 
         for marker in markers {
-            let delete_type = Item::I32(delete_type(marker.kind)?);
+            let delete_type = Item::i32(delete_type(marker.kind)?);
             let column = [
                 (1, Item::of_bytes(marker.family)),
                 (2, Item::of_bytes(marker.qualifier)),
@@ -119,7 +119,7 @@ impl Lane {
             self.deletes.push(Item::of_fields([
                 (1, Item::Bytes(row)),
                 (2, Item::List(columns.into_iter().map(name).collect())),
-                (4, Item::I32(delete_type(CellType::DeleteColumn)?)),
+                (4, Item::i32(delete_type(CellType::DeleteColumn)?)),
             ]));
         }
 
@@ -156,7 +156,7 @@ fn column_value(change: Change<'_>) -> Item {
 }
 
 fn timestamp(change: &Change<'_>) -> Item {
-    change.timestamp.map_or(Item::Absent, Item::I64)
+    change.timestamp.map_or(Item::Absent, Item::i64)
 }
 
 /// The TDeleteType that leaves the same marker.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::vec;
 
+use seqfile_classes::thrift::Item;
 use seqfile_core::class::DataInput;
 use seqfile_core::stream::{Batch, Origin, Source};
 use seqfile_core::{Error, Result, Schema};
@@ -16,7 +17,6 @@ use super::pages::Pages;
 use super::read_ahead::ReadAhead;
 use super::rows::{MAX_ROW_SIZE, RowRange};
 use super::table::{Finding, Table};
-use super::wire::Item;
 
 /// Which rows and cells of a table to read. By default, the newest version of every cell.
 #[derive(Debug, Clone)]
@@ -159,7 +159,7 @@ impl Scan {
         vec![
             (3, Item::List(columns.collect())),
             (5, Item::of_count(self.versions)),
-            (6, Item::of_fields([(1, Item::I64(self.times.start)), (2, Item::I64(self.times.end))])),
+            (6, Item::of_fields([(1, Item::i64(self.times.start)), (2, Item::i64(self.times.end))])),
             (12, Item::Bool(self.cache_blocks)),
         ]
     }

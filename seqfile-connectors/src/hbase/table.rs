@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use seqfile_classes::thrift::Item;
 use seqfile_core::{Error, ErrorKind, Result};
 
 use super::client::Client;
-use super::wire::Item;
 
 /// Column families by name.
 pub type Families = BTreeSet<Vec<u8>>;

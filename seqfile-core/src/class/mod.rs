@@ -20,6 +20,8 @@ pub use registry::Registry;
 pub use tuple::TupleClass;
 pub use writable::{VInt, VLong, Writable};
 
+pub use crate::vint::unzigzag;
+
 use crate::loss::Losses;
 use crate::model::{Type, Value, java};
 use crate::{Error, ErrorKind, Result};

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io::Read;
 
+use seqfile_core::class::unzigzag;
 use seqfile_core::storage::Input;
 use seqfile_core::{Error, ErrorKind, Result, limits};
 
@@ -78,7 +79,7 @@ fn long(input: &mut Input) -> Result<i64> {
         let byte = take(input, 1)?[0];
         zigzag |= u64::from(byte & 0x7f) << shift;
         if byte < 0x80 {
-            return Ok((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64));
+            return Ok(unzigzag(zigzag));
         }
     }
     Err(Error::corrupt("the Avro file is damaged: a number is too long"))

@@ -1,11 +1,12 @@
 //! Decimals: the digits as a varint of any length, and a scale for each value.
 
 use seqfile_core::Result;
+use seqfile_core::class::unzigzag;
 use seqfile_core::loss::LossKind;
 
 use super::budget::Budget;
 use super::column::Fault;
-use super::protobuf::{unzigzag, varint};
+use super::protobuf::varint;
 use super::runs::Runs;
 use super::stream::Stream;
 use super::stripe::{Part, Stripe};

@@ -4,6 +4,7 @@ use nom::Parser;
 use nom::bytes::complete::take;
 use nom::multi::length_data;
 use seqfile_core::Result;
+use seqfile_core::class::unzigzag;
 
 use super::{Parsed, damaged, fail};
 
@@ -110,10 +111,4 @@ pub(super) fn varint(input: &[u8]) -> Parsed<'_, u64> {
         }
     }
     fail()
-}
-
-/// The lowest bit is the sign.
-#[inline]
-pub(super) fn unzigzag(number: u64) -> i64 {
-    (number >> 1) as i64 ^ -((number & 1) as i64)
 }

@@ -5,8 +5,9 @@ use nom::Parser;
 use nom::bytes::complete::take;
 use nom::number::complete::{be_i8, be_u8, be_u16};
 use seqfile_core::Result;
+use seqfile_core::class::unzigzag;
 
-use super::protobuf::{unzigzag, varint};
+use super::protobuf::varint;
 use super::stream::Stream;
 use super::{Parsed, fail};
 

@@ -4,11 +4,11 @@ use std::io::{self, BufReader, Read, Write};
 use std::net::{TcpStream, ToSocketAddrs};
 use std::time::Duration;
 
+use seqfile_classes::thrift::{self, Item, Protocol, Reply};
 use seqfile_core::{Error, ErrorKind, Result};
 
 use super::sasl::Session;
 use super::site::{Login, Site, WHERE_IT_IS};
-use super::thrift::{self, Reply, Thrift};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(120);
@@ -35,7 +35,7 @@ impl Connection {
     }
 
     /// The reply of the first server that gives one. All our calls only read, so it is safe to repeat them.
-    pub fn call(&mut self, method: &str, arguments: &Thrift) -> Result<Reply> {
+    pub fn call(&mut self, method: &str, arguments: &Item) -> Result<Reply> {
         let mut failures = Vec::new();
         loop {
             let error = match self.call_first(method, arguments) {
@@ -51,7 +51,7 @@ impl Connection {
         }
     }
 
-    fn call_first(&mut self, method: &str, arguments: &Thrift) -> Result<Reply> {
+    fn call_first(&mut self, method: &str, arguments: &Item) -> Result<Reply> {
         let mut link =
             self.link.take().map_or_else(|| Link::open(&self.servers[0], self.login.as_ref()), Ok)?;
         let refused = |cause: String| {
@@ -64,7 +64,7 @@ impl Connection {
             );
             error.hint(ways).suggest("read the table's folder with {ddl}")
         };
-        match link.exchange(&thrift::call(method, arguments)) {
+        match link.exchange(method, arguments) {
             Err(error) if error.kind() == ErrorKind::Truncated => {
                 Err(refused(format!("the metastore hung up on {method}")))
             }
@@ -97,13 +97,18 @@ impl Link {
         Ok(Self { stream: BufReader::new(stream), session })
     }
 
-    fn exchange(&mut self, call: &[u8]) -> Result<Reply> {
+    fn exchange(&mut self, method: &str, arguments: &Item) -> Result<Reply> {
+        let call = &thrift::call(method, arguments, Protocol::Binary);
         let Some(session) = &mut self.session else {
             self.stream.get_mut().write_all(call)?;
-            return thrift::read_reply(&mut self.stream.by_ref().take(MAX_ANSWER_SIZE));
+            return thrift::read_reply(self.stream.by_ref().take(MAX_ANSWER_SIZE), method, Protocol::Binary);
         };
         self.stream.get_mut().write_all(&session.frame(call)?)?;
-        thrift::read_reply(&mut &session.read_frame(&mut self.stream, MAX_ANSWER_SIZE)?[..])
+        thrift::read_reply(
+            &session.read_frame(&mut self.stream, MAX_ANSWER_SIZE)?[..],
+            method,
+            Protocol::Binary,
+        )
     }
 }
 

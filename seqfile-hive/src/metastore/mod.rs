@@ -4,7 +4,6 @@ mod connection;
 mod gssapi;
 mod sasl;
 mod site;
-mod thrift;
 mod view;
 
 use seqfile_classes::hive::{HiveType, Properties};
@@ -13,14 +12,14 @@ use seqfile_core::{Error, ErrorKind, Result};
 use crate::folders::{Committed, Snapshot};
 use crate::table::{self, Column, Storage, Table};
 use connection::Connection;
-use thrift::{Reply, Thrift};
+use seqfile_classes::thrift::{Item, Reply};
 pub use view::View;
 
 const SCHEME: &str = "hive://";
 const PARTITIONS_AT_ONCE: usize = 500;
 /// The capability without which Hive 3 and later refuse to describe an insert-only table.
 const INSERT_ONLY: i32 = 2;
-const UNKNOWN_METHOD: i64 = 1;
+
 const VIEW: &str = "VIRTUAL_VIEW";
 
 /// `hive://[HOST[:PORT]][/DATABASE[/TABLE]]`.
@@ -68,13 +67,13 @@ pub struct Partition {
 #[derive(Debug)]
 pub struct Metastore {
     connection: Connection,
-    database: Thrift,
+    database: Item,
 }
 
 impl Metastore {
     pub fn connect(address: &Address) -> Result<Self> {
         let connection = Connection::new(address.server.as_deref())?;
-        Ok(Self { connection, database: Thrift::string(address.database.as_deref().unwrap_or_default()) })
+        Ok(Self { connection, database: Item::of_bytes(address.database.as_deref().unwrap_or_default()) })
     }
 
     /// The names of all databases, in order.
@@ -86,27 +85,23 @@ impl Metastore {
 
     /// Makes the later calls be about this database.
     pub fn use_database(&mut self, name: &str) {
-        self.database = Thrift::string(name);
+        self.database = Item::of_bytes(name);
     }
 
     /// The method's result, or `None` if the server is too old to have it.
-    fn try_call(
-        &mut self,
-        method: &str,
-        arguments: impl IntoIterator<Item = Thrift>,
-    ) -> Result<Option<Thrift>> {
-        match self.connection.call(method, &Thrift::of(arguments))? {
-            Reply::Refusal(refusal) if refusal.field(2).number() == Some(UNKNOWN_METHOD) => Ok(None),
+    fn try_call(&mut self, method: &str, arguments: impl IntoIterator<Item = Item>) -> Result<Option<Item>> {
+        match self.connection.call(method, &Item::of(arguments))? {
+            Reply::UnknownMethod => Ok(None),
             Reply::Refusal(refusal) => Err(failed(method, &refusal)),
-            Reply::Answer(Thrift::Struct(mut fields)) if !fields.is_empty() => match fields.swap_remove(0) {
+            Reply::Answer(Item::Struct(mut fields)) if !fields.is_empty() => match fields.swap_remove(0) {
                 (0, result) => Ok(Some(result)),
-                (_, exception) => Err(failed(method, &exception)),
+                (_, exception) => Err(failed(method, &exception.field(1).text())),
             },
-            Reply::Answer(_) | Reply::Foreign(_) => Err(failed(method, &Thrift::Absent)),
+            Reply::Answer(_) | Reply::Foreign(_) => Err(failed(method, "")),
         }
     }
 
-    fn call(&mut self, method: &str, arguments: impl IntoIterator<Item = Thrift>) -> Result<Thrift> {
+    fn call(&mut self, method: &str, arguments: impl IntoIterator<Item = Item>) -> Result<Item> {
         let missing = || {
             Error::unsupported(format!("the server has no method {method}"))
                 .hint("name the metastore, which is not HiveServer2")
@@ -125,7 +120,7 @@ impl Metastore {
 
     /// The names of the database's views. A server that is too old to tell gives none, and refuses each as a table.
     pub fn views(&mut self) -> Result<Vec<String>> {
-        let arguments = [self.database.clone(), Thrift::string("*"), Thrift::string(VIEW)];
+        let arguments = [self.database.clone(), Item::of_bytes("*"), Item::of_bytes(VIEW)];
         Ok(self.try_call("get_tables_by_type", arguments)?.as_ref().map(texts).unwrap_or_default())
     }
 
@@ -135,11 +130,11 @@ impl Metastore {
     }
 
     /// Thrift's `Table`, which stands for views too.
-    fn describe(&mut self, name: &str) -> Result<Thrift> {
+    fn describe(&mut self, name: &str) -> Result<Item> {
         let database = self.database.clone();
-        let name = Thrift::string(name);
-        let capabilities = Thrift::of([Thrift::List(vec![Thrift::int(INSERT_ONLY)])]);
-        match self.try_call("get_table_req", [Thrift::of([database.clone(), name.clone(), capabilities])])? {
+        let name = Item::of_bytes(name);
+        let capabilities = Item::of([Item::List(vec![Item::i32(INSERT_ONLY)])]);
+        match self.try_call("get_table_req", [Item::of([database.clone(), name.clone(), capabilities])])? {
             Some(result) => Ok(result.field(1).clone()),
             None => self.call("get_table", [database, name]),
         }
@@ -162,7 +157,7 @@ impl Metastore {
 
     /// The names of a table's partitions, such as `dt=1/hr=2`.
     pub fn partition_names(&mut self, table: &str) -> Result<Vec<String>> {
-        let arguments = [self.database.clone(), Thrift::string(table), Thrift::short(-1)];
+        let arguments = [self.database.clone(), Item::of_bytes(table), Item::i16(-1)];
         Ok(texts(&self.call("get_partition_names", arguments)?))
     }
 
@@ -170,7 +165,7 @@ impl Metastore {
     pub fn partitions(&mut self, table: &str, wanted: impl Fn(&str) -> bool) -> Result<Vec<Partition>> {
         let mut names = self.partition_names(table)?;
         let database = self.database.clone();
-        let table = Thrift::string(table);
+        let table = Item::of_bytes(table);
         names.retain(|name| wanted(name));
         names.sort_unstable();
         let keys: Vec<_> = names
@@ -182,14 +177,14 @@ impl Metastore {
 
         let mut partitions = Vec::new();
         for batch in names.chunks(PARTITIONS_AT_ONCE) {
-            let batch = Thrift::List(batch.iter().map(|name| Thrift::string(name)).collect());
+            let batch = Item::List(batch.iter().map(|name| Item::of_bytes(&**name)).collect());
             for found in
                 self.call("get_partitions_by_names", [database.clone(), table.clone(), batch])?.items()
             {
                 let folders = keys
                     .iter()
                     .zip(found.field(1).items())
-                    .map(|((key, _), value)| crate::folders::partition_name(key, Some(value.text())));
+                    .map(|((key, _), value)| crate::folders::partition_name(key, Some(&value.text())));
                 let name = folders.collect::<Vec<_>>().join("/");
                 partitions.push(Partition {
                     name,
@@ -214,38 +209,37 @@ impl Metastore {
         let lowest = transactions.invalid.first().unwrap_or(&i64::MAX);
         let spelled = format!("{}:{lowest}:{}:", transactions.highest.unwrap_or(0), invalid.join(","));
 
-        let name = Thrift::string(&format!("{}.{table}", self.database.text()));
-        let request = Thrift::of([Thrift::List(vec![name]), Thrift::string(&spelled)]);
+        let name = Item::of_bytes(format!("{}.{table}", self.database.text()));
+        let request = Item::of([Item::List(vec![name]), Item::of_bytes(spelled)]);
         let Some(answer) = self.try_call("get_valid_write_ids", [request])? else {
             // Hive 2 names its folders by the transactions themselves.
             return Ok(Snapshot { writes: transactions.clone(), transactions, is_full_acid });
         };
-        let writes =
-            answer.field(1).items().first().ok_or_else(|| failed("get_valid_write_ids", &Thrift::Absent))?;
+        let writes = answer.field(1).items().first().ok_or_else(|| failed("get_valid_write_ids", ""))?;
         Ok(Snapshot { writes: committed(writes.field(2), writes.field(3)), transactions, is_full_acid })
     }
 }
 
-fn failed(method: &str, exception: &Thrift) -> Error {
-    Error::new(ErrorKind::Io, format!("the metastore refused {method}: {:.400}", exception.field(1).text()))
+fn failed(method: &str, reason: &str) -> Error {
+    Error::new(ErrorKind::Io, format!("the metastore refused {method}: {:.400}", reason))
 }
 
-fn texts(list: &Thrift) -> Vec<String> {
+fn texts(list: &Item) -> Vec<String> {
     list.items().iter().map(|item| item.text().into()).collect()
 }
 
-fn committed(highest: &Thrift, invalid: &Thrift) -> Committed {
-    let mut invalid: Vec<_> = invalid.items().iter().filter_map(Thrift::number).collect();
+fn committed(highest: &Item, invalid: &Item) -> Committed {
+    let mut invalid: Vec<_> = invalid.items().iter().filter_map(Item::number).collect();
     invalid.sort_unstable();
     Committed { highest: highest.number(), invalid }
 }
 
-fn properties(map: &Thrift) -> Properties {
-    map.pairs().iter().map(|(key, value)| (key.text().into(), value.text().into())).collect()
+fn properties(map: &Item) -> Properties {
+    map.pairs().iter().map(|[key, value]| (key.text().into(), value.text().into())).collect()
 }
 
-fn columns(list: &Thrift) -> Result<Vec<Column>> {
-    let column = |column: &Thrift| {
+fn columns(list: &Item) -> Result<Vec<Column>> {
+    let column = |column: &Item| {
         let name = column.field(1).text().to_lowercase();
         let data_type = HiveType::parse(&column.field(2).text().to_lowercase());
         let data_type = data_type.map_err(|error| {
@@ -256,7 +250,7 @@ fn columns(list: &Thrift) -> Result<Vec<Column>> {
     list.items().iter().map(column).collect()
 }
 
-fn storage(descriptor: &Thrift) -> Result<Storage> {
+fn storage(descriptor: &Item) -> Result<Storage> {
     let serde = descriptor.field(7);
     Ok(Storage {
         columns: columns(descriptor.field(1))?,

@@ -1,6 +1,7 @@
 //! A view, which is a query and has no files.
 
-use super::thrift::Thrift;
+use seqfile_classes::thrift::Item;
+
 use crate::create::quoted;
 
 /// Presto and Trino keep their views in a comment of the original text, and leave a stub in the expanded one.
@@ -16,12 +17,13 @@ pub struct View {
 
 impl View {
     /// The view that Thrift's `Table` describes.
-    pub(super) fn of(table: &Thrift) -> Self {
+    pub(super) fn of(table: &Item) -> Self {
         let columns = table.field(7).field(1).items().iter().chain(table.field(8).items());
         // The expanded text spells out each `*` as it stood when the view was made, which is what Hive runs.
-        let query = match table.field(11).text() {
+        let expanded = table.field(11).text();
+        let query = match &*expanded {
             "" | PRESTO_STUB => table.field(10).text(),
-            expanded => expanded,
+            _ => expanded,
         };
         Self {
             name: table.field(1).text().into(),

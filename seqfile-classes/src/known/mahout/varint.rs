@@ -2,12 +2,11 @@
 
 use std::cmp::Ordering;
 
-use seqfile_core::class::{DataInput, KeyOrder, Order, Serialization};
+use seqfile_core::class::{DataInput, KeyOrder, Order, Serialization, unzigzag};
 use seqfile_core::model::{Type, Value};
 use seqfile_core::{Class, Error, Result};
 
 use crate::known::read_leb;
-use crate::payload::values::unzigzag;
 
 pub(super) fn classes() -> Vec<Class> {
     let class = |name, width| Class::new(name, width).with_order(Order::new(width));

@@ -1,6 +1,6 @@
 //! Avro's binary encoding.
 
-use seqfile_core::class::{DataInput, utf8};
+use seqfile_core::class::{DataInput, unzigzag, utf8};
 use seqfile_core::loss::Losses;
 use seqfile_core::model::{Date, Decimal, Field, Fields, Time, Timestamp, Type, Value};
 use seqfile_core::{Error, Result};
@@ -168,7 +168,7 @@ fn read_scalar<'a>(input: &mut DataInput<'a>, shape: &Shape) -> Result<Value<'a>
 }
 
 fn long(input: &mut DataInput<'_>) -> Result<i64> {
-    read_leb(input).map(values::unzigzag)
+    read_leb(input).map(unzigzag)
 }
 
 fn bytes<'a>(input: &mut DataInput<'a>, size: Option<usize>) -> Result<&'a [u8]> {

@@ -3,7 +3,6 @@
 mod idl;
 mod tokens;
 mod typed;
-mod wire;
 
 use seqfile_core::Result;
 use seqfile_core::model::Value;
@@ -11,7 +10,7 @@ use seqfile_core::model::Value;
 use super::{Untyped, guess, values, without_length};
 use crate::recognise::{Guess, Sample};
 use crate::spec::{Descriptor, Layout, Parser};
-use wire::{Item, Protocol};
+use crate::thrift::{Item, Protocol, read_struct};
 
 pub(super) const WRAPPER: &str = "com.twitter.elephantbird.mapreduce.io.ThriftWritable";
 
@@ -75,16 +74,16 @@ fn decode_compact(content: &[u8]) -> Result<Value<'_>> {
 
 fn decode(content: &[u8], protocol: Protocol) -> Result<Value<'_>> {
     let (message, other_spec) = (without_length(content), protocol.other().spec());
-    match wire::read(message, protocol) {
+    match read_struct(message, protocol) {
         Ok(item) => by_number(item),
-        Err(error) if wire::read(message, protocol.other()).is_ok() => {
+        Err(error) if read_struct(message, protocol.other()).is_ok() => {
             Err(error.suggest(&format!("it reads with {{value_as={other_spec}}}")))
         }
         Err(error) => Err(error),
     }
 }
 
-fn by_number(item: Item<'_>) -> Result<Value<'_>> {
+fn by_number(item: Item<&[u8]>) -> Result<Value<'_>> {
     Ok(match item {
         Item::Absent => Value::Null,
         Item::Bool(flag) => Value::Bool(flag),
@@ -99,4 +98,14 @@ fn by_number(item: Item<'_>) -> Result<Value<'_>> {
             Value::Map(fields.into_iter().map(member).collect::<Result<_>>()?)
         }
     })
+}
+
+impl Protocol {
+    fn other(self) -> Self {
+        if self == Self::Binary { Self::Compact } else { Self::Binary }
+    }
+
+    fn spec(self) -> &'static str {
+        if self == Self::Binary { "thrift" } else { "thrift-compact" }
+    }
 }

@@ -6,11 +6,11 @@ use seqfile_core::model::{Field, Fields, Type, Value};
 use seqfile_core::{Error, Result};
 
 use super::idl::{Shape, Struct};
-use super::wire::{self, Item, Protocol};
 use crate::payload::budget::Budget;
 use crate::payload::record_types::RecordTypes;
 use crate::payload::{values, without_length};
 use crate::spec::Content;
+use crate::thrift::{Item, Protocol, read_struct};
 
 pub(super) struct Typed {
     structs: Vec<Struct>,
@@ -40,7 +40,7 @@ impl Typed {
         Self { structs, fields, root, data_type, protocols }
     }
 
-    fn value<'a>(&self, item: Item<'a>, shape: &Shape, reading: Reading<'_>) -> Result<Value<'a>> {
+    fn value<'a>(&self, item: Item<&'a [u8]>, shape: &Shape, reading: Reading<'_>) -> Result<Value<'a>> {
         Ok(match (item, shape) {
             (Item::Absent, _) => Value::Null,
             (Item::Bool(flag), Shape::Bool) => Value::Bool(flag),
@@ -66,7 +66,12 @@ impl Typed {
         })
     }
 
-    fn row<'a>(&self, stored: Vec<(i16, Item<'a>)>, place: usize, reading: Reading<'_>) -> Result<Value<'a>> {
+    fn row<'a>(
+        &self,
+        stored: Vec<(i16, Item<&'a [u8]>)>,
+        place: usize,
+        reading: Reading<'_>,
+    ) -> Result<Value<'a>> {
         let Struct { name, members } = &self.structs[place];
         reading.budget.parts(members.len())?;
         let mut values = vec![Value::Null; members.len()];
@@ -114,7 +119,7 @@ impl Content for Typed {
 
     /// Nothing marks the protocol. The right one ends at the last byte.
     fn decode<'a>(&self, content: &'a [u8], losses: &Losses) -> Result<Value<'a>> {
-        let read = |protocol| wire::read(without_length(content), protocol);
+        let read = |protocol| read_struct(without_length(content), protocol);
         let item = self.protocols[1..].iter().fold(read(self.protocols[0]), |first, &next| {
             first.or_else(|error| read(next).map_err(|other| error.hint(other.message())))
         });

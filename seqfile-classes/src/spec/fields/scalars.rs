@@ -1,13 +1,12 @@
 //! The types that hold no other type.
 
-use seqfile_core::class::{DataInput, DataOutput, Serialization};
+use seqfile_core::class::{DataInput, DataOutput, Serialization, unzigzag};
 use seqfile_core::model::{Timestamp, Type, Value};
 use seqfile_core::{Class, Error, Registry, Result};
 
 use super::shape::width;
 use crate::hive::writables;
 use crate::known::read_leb;
-use crate::payload::values::unzigzag;
 use crate::spec::TypeName;
 
 pub(super) const CHOICES: &str = "boolean, byte, ubyte, short, ushort, char, int, long, vint, vlong, varint, varlong, \
