@@ -8,12 +8,18 @@ use seqfile_core::limits::{self, MAX_DEPTH};
 use seqfile_core::loss::{LossKind, Losses, Shown};
 use seqfile_core::model::{Field, Type, Value};
 use seqfile_core::{Error, Result};
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 pub use serde_json::value::RawValue;
 
 /// Checks that `text` is one JSON document.
 pub fn parse(text: &str) -> Result<&RawValue> {
     serde_json::from_str(text).map_err(invalid)
+}
+
+/// The length of the document that `text` starts with, if it starts with one.
+pub fn length_of_first(text: &[u8]) -> Option<usize> {
+    let first: &RawValue = Deserialize::deserialize(&mut serde_json::Deserializer::from_slice(text)).ok()?;
+    Some(first.get().len())
 }
 
 fn invalid(error: serde_json::Error) -> Error {

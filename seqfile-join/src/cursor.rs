@@ -36,6 +36,18 @@ impl Cursor for Box<dyn Cursor> {
     }
 }
 
+impl<S: Source> Cursor for Records<S> {
+    #[inline]
+    fn advance(&mut self) -> Result<bool> {
+        Ok(self.read()?.is_some())
+    }
+
+    #[inline]
+    fn record(&self) -> (&[u8], &[u8]) {
+        self.current().map_or((&[], &[]), |record| (record.key(), record.value()))
+    }
+}
+
 /// Compares two keys by their ranks, and looks at the keys themselves only if it must.
 #[inline(always)]
 pub fn compare<'a>(
@@ -95,7 +107,7 @@ impl Cursor for Sorted {
 
     #[inline]
     fn record(&self) -> (&[u8], &[u8]) {
-        self.records.current().map_or((&[], &[]), |record| (record.key(), record.value()))
+        self.records.record()
     }
 
     #[inline]

@@ -23,6 +23,7 @@
 
 mod cursor;
 pub mod diff;
+mod held;
 mod join;
 mod merge;
 mod run;
@@ -110,10 +111,10 @@ impl Sorter {
 
     /// The records of `source` by key. Equal keys keep their order.
     pub fn sort(&self, source: impl Source + 'static) -> Result<Box<dyn Source>> {
-        let (schema, order) = (result_of(source.schema())?, self.order_of(source.schema())?);
+        let schema = result_of(source.schema())?;
+        let order = self.order_of(source.schema())?;
         let source = key::restore_nulls(Box::new(source));
-        let (memory, scratch) = (self.memory, self.scratch());
-        Ok(CursorSource::lazy(schema, move || sort::sort(source, order, memory, scratch)))
+        Ok(Box::new(sort::Sort::new(source, schema, order, self.memory, self.scratch())))
     }
 
     /// The records of sorted parts by key, with ties going to the earlier part. Unsorted input is an error.

@@ -61,11 +61,6 @@ struct Spilled {
 }
 
 impl Run {
-    /// An empty run with room for `count` records of `size` bytes in all.
-    pub fn with_capacity(count: usize, size: usize) -> Self {
-        Self { buffer: Vec::with_capacity(size + count * LENGTHS_SIZE), ..Self::default() }
-    }
-
     /// All that is left of `cursor`, on disk.
     pub fn spill_all(mut cursor: impl Cursor, scratch: &Scratch) -> Result<Self> {
         let mut run = Self::default();

@@ -1,10 +1,13 @@
 //! The external sort. Workers sort chunks that fit in a cache into runs, which are then merged.
 
-use seqfile_core::Result;
-use seqfile_core::class::{Order, Rank};
-use seqfile_core::stream::{Ordered, Pipeline, Source};
+use std::sync::Arc;
 
-use crate::cursor::{compare, with_checked_keys};
+use seqfile_core::class::{Order, Rank};
+use seqfile_core::stream::{Batch, Ordered, Pipeline, Records, Source};
+use seqfile_core::{Result, Schema};
+
+use crate::cursor::{Cursor, CursorSource, compare, with_checked_keys};
+use crate::held::{HeldRun, MergedRuns, Slice};
 use crate::merge::{Merge, reduce};
 use crate::run::{Run, Scratch};
 
@@ -12,130 +15,174 @@ const MAX_CHUNK_SIZE: usize = 2 << 20;
 /// Below this, spilling would only waste time: the process needs far more anyway.
 const MIN_MEMORY: usize = 4 << 10;
 
-/// Records in the order of the input.
+/// Batches in the order of the input.
 #[derive(Default)]
 struct Chunk {
-    bytes: Vec<u8>,
-    entries: Vec<Entry>,
+    batches: Vec<Batch>,
+    count: usize,
+    bytes: usize,
 }
 
+/// A record's key, and its place in its chunk.
 struct Entry {
     rank: Rank,
-    start: u32,
-    key_end: u32,
-    end: u32,
-    /// Records of no bytes share their start, so that cannot break ties.
+    batch: u32,
     index: u32,
 }
 
 impl Chunk {
-    #[inline]
-    fn push(&mut self, key: &[u8], value: &[u8]) {
-        let (start, index) = (self.bytes.len() as u32, self.entries.len() as u32);
-        self.bytes.extend_from_slice(key);
-        self.bytes.extend_from_slice(value);
-        let (key_end, end) = (start + key.len() as u32, self.bytes.len() as u32);
-        self.entries.push(Entry { rank: Rank::default(), start, key_end, end, index });
-    }
-
-    #[inline]
     fn size(&self) -> usize {
-        self.bytes.len() + size_of_val(&self.entries[..])
+        self.bytes + self.count * size_of::<Entry>()
     }
 
-    /// Moves the records to `run`, in key order.
-    fn sort(&mut self, order: &Order, mut run: Run) -> Run {
-        let key = |entry: &Entry| &self.bytes[entry.start as usize..entry.key_end as usize];
-        self.entries.iter_mut().for_each(|entry| entry.rank = order.rank(key(entry)));
+    fn weight(&self) -> usize {
+        self.size() + self.batches.iter().map(Batch::weight).sum::<usize>()
+    }
+
+    /// Copies the records to `run`, in key order.
+    fn sort(&self, order: &Order, mut run: HeldRun) -> HeldRun {
+        let mut entries = Vec::with_capacity(self.count);
+        for (records, batch) in self.batches.iter().zip(0..) {
+            entries.extend(records.iter().zip(0..).map(|(record, index)| Entry {
+                rank: order.rank(record.key()),
+                batch,
+                index,
+            }));
+        }
+        let record = |entry: &Entry| self.batches[entry.batch as usize].get(entry.index as usize);
         // Ranks alone compare without a branch, so ties are settled afterwards.
-        self.entries.sort_unstable_by_key(|entry| entry.rank);
-        for tied in self.entries.chunk_by_mut(|left, right| left.rank == right.rank) {
+        entries.sort_unstable_by_key(|entry| entry.rank);
+        for tied in entries.chunk_by_mut(|left, right| left.rank == right.rank) {
             tied.sort_unstable_by(|left, right| {
-                compare(order, (left.rank, right.rank), || (key(left), key(right)))
-                    .then(left.index.cmp(&right.index))
+                compare(order, (left.rank, right.rank), || (record(left).key(), record(right).key()))
+                    .then((left.batch, left.index).cmp(&(right.batch, right.index)))
             });
         }
-
-        for entry in self.entries.drain(..) {
-            run.push(key(&entry), &self.bytes[entry.key_end as usize..entry.end as usize]);
-        }
-        self.bytes.clear();
+        entries.iter().map(record).for_each(|record| run.push(record.key(), record.value()));
         run
     }
 }
 
 /// The sorted runs so far, in the order of the input: first those on disk, then those in memory.
 struct Runs {
+    schema: Arc<Schema>,
     order: Order,
     memory: usize,
     scratch: Scratch,
     spilled: Vec<Run>,
-    held: Vec<Run>,
+    held: Vec<HeldRun>,
     held_size: usize,
-    sorting: Ordered<(Run, Chunk)>,
+    chunk: Chunk,
+    sorting: Ordered<(HeldRun, Chunk)>,
+    /// Batches whose records are in runs by now.
+    spares: Vec<Batch>,
 }
 
 impl Runs {
-    /// Starts sorting `chunk`, and leaves an empty one in its place.
-    fn submit(&mut self, chunk: &mut Chunk) -> Result<()> {
-        let (weight, mut spare) = (2 * chunk.size(), None);
-        while !self.sorting.has_room(weight) {
-            spare = self.collect()?;
+    /// Takes the records of `batch`. A batch with few, as after a filter, is copied rather than kept.
+    fn add(&mut self, batch: &mut Batch) -> Result<()> {
+        let bytes: usize = batch.iter().map(|record| record.key().len() + record.value().len()).sum();
+        self.chunk.count += batch.len();
+        self.chunk.bytes += bytes;
+        if 4 * (bytes + batch.len() * size_of::<Entry>()) >= batch.weight() {
+            self.chunk.batches.push(std::mem::replace(batch, self.spares.pop().unwrap_or_default()));
+        } else if !batch.is_empty() {
+            self.chunk.batches.push(batch.select(0..batch.len())?);
         }
+        if self.chunk.size() >= MAX_CHUNK_SIZE.min(self.memory / 2) { self.submit() } else { Ok(()) }
+    }
 
-        let (mut chunk, order) = (std::mem::replace(chunk, spare.unwrap_or_default()), self.order.clone());
+    fn submit(&mut self) -> Result<()> {
+        let chunk = std::mem::take(&mut self.chunk);
+        let weight = chunk.weight();
+        while !self.sorting.has_room(weight) {
+            self.collect()?;
+        }
         // Allocators keep freed memory for the thread that asked for it, so one thread asks for all runs.
-        let run = Run::with_capacity(chunk.entries.len(), chunk.bytes.len());
+        let run = HeldRun::with_capacity(chunk.count, chunk.bytes);
+        let order = self.order.clone();
         self.sorting.submit(weight, move || (chunk.sort(&order, run), chunk));
         Ok(())
     }
 
-    /// Keeps the oldest run that is being sorted, if there is one, and gives its chunk back.
-    fn collect(&mut self) -> Result<Option<Chunk>> {
-        let Some((run, chunk)) = self.sorting.take() else { return Ok(None) };
+    /// Keeps the oldest run that is being sorted, and says whether there was one.
+    fn collect(&mut self) -> Result<bool> {
+        let Some((run, chunk)) = self.sorting.take() else { return Ok(false) };
+        self.spares = chunk.batches;
         self.held_size += run.memory();
         self.held.push(run);
         if self.held_size > self.memory {
-            self.spill()?;
+            let held = self.merge_held();
+            self.spilled.push(Run::spill_all(Records::new(held), &self.scratch)?);
         }
-        Ok(Some(chunk))
+        Ok(true)
     }
 
-    fn spill(&mut self) -> Result<()> {
-        let held = Merge::new(std::mem::take(&mut self.held), self.order.clone());
-        self.spilled.push(Run::spill_all(held, &self.scratch)?);
+    fn merge_held(&mut self) -> MergedRuns {
         self.held_size = 0;
-        Ok(())
+        MergedRuns::new(self.schema.clone(), std::mem::take(&mut self.held), self.order.clone())
+    }
+
+    fn finish(mut self) -> Result<Box<dyn Source>> {
+        self.submit()?;
+        while self.collect()? {}
+        if self.spilled.is_empty() {
+            return Ok(Box::new(self.merge_held()));
+        }
+        let spilled = reduce(self.spilled, &self.order, &self.scratch)?
+            .into_iter()
+            .map(|run| Box::new(run) as Box<dyn Cursor>);
+        let all = spilled.chain(self.held.into_iter().map(|run| Box::new(Slice::whole(run)) as _)).collect();
+        Ok(CursorSource::lazy(Schema::clone(&self.schema), move || Ok(Merge::new(all, self.order))))
     }
 }
 
-pub fn sort(source: impl Source, order: Order, memory: usize, scratch: Scratch) -> Result<Merge<Run>> {
-    let memory = memory.max(MIN_MEMORY);
-    let chunk_size = MAX_CHUNK_SIZE.min(memory / 2);
-    let mut runs = Runs {
-        order,
-        memory,
-        scratch,
-        spilled: Vec::new(),
-        held: Vec::new(),
-        held_size: 0,
-        sorting: Ordered::new(),
-    };
+/// A source that sorts its input at the first read, so that a bad output is refused before the long work begins.
+pub struct Sort {
+    schema: Arc<Schema>,
+    unsorted: Option<(Box<dyn Source>, Runs)>,
+    sorted: Option<Box<dyn Source>>,
+}
 
-    let schema = source.schema().clone();
-    let (mut pipeline, mut chunk) = (Pipeline::new(with_checked_keys(source, schema)), Chunk::default());
-    while let Some(batch) = pipeline.next_batch()? {
-        for record in batch.iter() {
-            chunk.push(record.key(), record.value());
-            if chunk.size() >= chunk_size {
-                runs.submit(&mut chunk)?;
-            }
-        }
+impl Sort {
+    pub fn new(
+        source: Box<dyn Source>,
+        result: Schema,
+        order: Order,
+        memory: usize,
+        scratch: Scratch,
+    ) -> Self {
+        let schema = Arc::new(result);
+        let runs = Runs {
+            schema: schema.clone(),
+            order,
+            memory: memory.max(MIN_MEMORY),
+            scratch,
+            spilled: Vec::new(),
+            held: Vec::new(),
+            held_size: 0,
+            chunk: Chunk::default(),
+            sorting: Ordered::new(),
+            spares: Vec::new(),
+        };
+        Self { schema, unsorted: Some((source, runs)), sorted: None }
     }
-    runs.submit(&mut chunk)?;
-    while runs.collect()?.is_some() {}
+}
 
-    let mut all = reduce(runs.spilled, &runs.order, &runs.scratch)?;
-    all.append(&mut runs.held);
-    Ok(Merge::new(all, runs.order))
+impl Source for Sort {
+    fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
+        if let Some((source, mut runs)) = self.unsorted.take() {
+            let schema = source.schema().clone();
+            let mut pipeline = Pipeline::new(with_checked_keys(source, schema));
+            while let Some(batch) = pipeline.next_batch()? {
+                runs.add(batch)?;
+            }
+            self.sorted = Some(runs.finish()?);
+        }
+        self.sorted.as_mut().map_or(Ok(false), |sorted| sorted.read(batch))
+    }
 }

@@ -18,7 +18,7 @@ use crate::spares::Lent;
 ///
 /// Its methods are given the rows that are still wanted, in order, and an error has an index into those.
 pub trait ColumnSource: Send + Sync + 'static {
-    /// The columns at `places`, with a value for each of `rows`.
+    /// The columns at `places`, which rise, with a value for each of `rows`.
     fn read(&self, places: &[usize], rows: &[u32]) -> RowResult<Vec<ArrayRef>>;
 
     /// Finds what is wrong with a row whichever of its columns are read, such as a cell too many.

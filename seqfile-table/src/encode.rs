@@ -11,7 +11,7 @@ use seqfile_core::{Result, Schema};
 use crate::array::{RowError, RowResult, View};
 use crate::decode::Undecoded;
 use crate::key::Key;
-use crate::packed::{self, Packed};
+use crate::packed::{Packed, Packer};
 use crate::rows::Keys;
 use crate::spares::{Lent, Spares};
 use crate::{Results, Sides, Table, TableBatch};
@@ -143,7 +143,7 @@ impl TableBatch {
         } else {
             self.value_columns(&Vec::from_iter(0..fields.len()), true)?
         };
-        let views = View::all(&arrays, &fields);
+        let packer = Packer::new(&arrays, &fields);
         let key_columns = self.key_columns()?;
         let keys = self.key_writer(&key_columns);
         let undecoded = self.undecoded().filter(|_| need == Need::Records);
@@ -153,9 +153,7 @@ impl TableBatch {
             if let Some(undecoded) = &undecoded {
                 out.extend_from_slice(undecoded.get(row).value());
             }
-            for (view, field) in views.iter().zip(fields.iter()) {
-                packed::write_value(field.data_type(), &view.value(row), out)?;
-            }
+            packer.write(row, out)?;
             Ok(key_length)
         })
     }

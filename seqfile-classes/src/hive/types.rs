@@ -136,6 +136,11 @@ impl HiveType {
         if let Type::Row(fields) = &self.data_type { fields.clone() } else { Fields::default() }
     }
 
+    /// Whether it is a struct. A union has the same data type, but is none.
+    pub fn is_struct(&self) -> bool {
+        matches!(self.shape, Shape::Struct(_))
+    }
+
     /// The types directly inside this one.
     pub fn parts(&self) -> Vec<&HiveType> {
         match &self.shape {

@@ -41,21 +41,22 @@ pub(crate) enum Habits {
     OpenX,
 }
 
-pub(crate) struct JsonRow {
+/// JSON objects as rows.
+pub struct JsonRow {
     row: HiveType,
     layout: String,
     /// For a column, in lower case, that does not share its member's name: that name.
-    pub members: HashMap<String, String>,
-    pub habits: Habits,
+    pub(crate) members: HashMap<String, String>,
+    pub(crate) habits: Habits,
     /// Whether binary is the bytes of its string, and not base64.
-    pub has_raw_binary: bool,
+    pub(crate) has_raw_binary: bool,
     /// Whether a line that is no JSON is a row of nulls.
-    pub forgives_malformed: bool,
-    pub scalars: Scalars,
+    pub(crate) forgives_malformed: bool,
+    pub(crate) scalars: Scalars,
 }
 
 impl JsonRow {
-    pub fn new(row: HiveType) -> Self {
+    pub(crate) fn new(row: HiveType) -> Self {
         let layout = format!("json {}", row.data_type);
         Self {
             row,
@@ -68,7 +69,34 @@ impl JsonRow {
         }
     }
 
-    fn read<'a>(
+    /// The columns, as one struct, if each is the member of its own name.
+    pub fn row_by_names(&self) -> Option<&HiveType> {
+        self.members.is_empty().then_some(&self.row)
+    }
+
+    /// Whether a value of this type is read from its text alone, in quotes or not, in the spelling usual for its type.
+    pub fn is_plain(&self, wanted: &HiveType) -> bool {
+        match wanted.data_type {
+            _ if wanted.shape != Shape::Plain => false,
+            Type::Timestamp => self.habits != Habits::OpenX && !self.scalars.has_formats(),
+            Type::String | Type::Date | Type::Float32 | Type::Float64 => true,
+            ref other => other.digits().is_some(),
+        }
+    }
+
+    /// Reads the text of a [plain](Self::is_plain) value in the column `name`.
+    pub fn read_text<'a>(
+        &self,
+        name: &str,
+        wanted: &HiveType,
+        text: &'a [u8],
+        losses: &Losses,
+    ) -> Result<Value<'a>> {
+        self.scalars.read(name, wanted, text, losses)
+    }
+
+    /// Reads any value in the column `name`.
+    pub fn read<'a>(
         &self,
         name: &str,
         wanted: &HiveType,
@@ -246,7 +274,13 @@ impl Content for JsonRow {
     fn layout(&self) -> Option<&str> {
         Some(&self.layout)
     }
+
+    fn as_any(&self) -> Option<&dyn std::any::Any> {
+        Some(self)
+    }
 }
+
+seqfile_core::debug_by_name!(JsonRow);
 
 /// Objects with a manageable set of members become columns, and any other documents stay JSON.
 fn recognise(sample: &Sample) -> Option<Guess> {

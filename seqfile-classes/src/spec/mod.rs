@@ -13,7 +13,7 @@
 mod content;
 mod descriptor;
 mod fields;
-pub(crate) mod json_row;
+pub mod json_row;
 mod sqoop;
 #[doc(hidden)]
 pub mod stored;

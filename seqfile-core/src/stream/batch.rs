@@ -115,6 +115,11 @@ impl Batch {
         &self.origin
     }
 
+    /// Says where the records come from. A stage that makes them may be the first to know.
+    pub fn set_origin(&mut self, origin: Origin) {
+        self.origin = origin;
+    }
+
     /// The number of records.
     #[inline]
     pub fn len(&self) -> usize {

@@ -146,22 +146,15 @@ impl Block {
         Ok(self.plain.get_or_init(|| plain))
     }
 
-    fn push(&self, datum: Value<'_>, places: &[usize], builders: &mut [Builder<'_>]) -> Result<()> {
-        let fields = self.layout.rows.fields();
-        let values = match (datum, self.layout.datums.datum_type()) {
-            (Value::Row(_, values), Type::Row(_)) => values,
-            (Value::Null, _) => vec![Value::Null; fields.len()],
-            (value, _) => vec![value],
+    #[inline(always)]
+    fn push(&self, value: Value<'_>, field: &Field, builder: &mut Builder<'_>) -> Result<()> {
+        let pushed = match &self.layout.times {
+            Some(times) if holds_days(field.data_type()) => {
+                array::map_scalars(value, &|value| mend(times, value)).and_then(|value| builder.push(&value))
+            }
+            _ => builder.push(&value),
         };
-        for (builder, &place) in builders.iter_mut().zip(places) {
-            let pushed = match self.layout.times.as_ref().filter(|_| holds_days(fields[place].data_type())) {
-                Some(times) => array::map_scalars(values[place].clone(), &|value| mend(times, value))
-                    .and_then(|value| builder.push(&value)),
-                None => builder.push(&values[place]),
-            };
-            pushed.map_err(|error| error.in_column(fields[place].name()))?;
-        }
-        Ok(())
+        pushed.map_err(|error| error.in_column(field.name()))
     }
 }
 
@@ -178,20 +171,25 @@ impl ColumnSource for Block {
         let fields = self.layout.rows.fields();
         let plain = if rows.is_empty() { &[] } else { self.plain().map_err(RowError::at(0))? };
         let capacity = rows.len().min(plain.len() / places.len().max(1));
-        let mut builders: Vec<_> =
-            places.iter().map(|&place| Builder::new(fields[place].data_type(), capacity)).collect();
+        let mut builders: Vec<_> = fields.iter().map(|_| None).collect();
+        for &place in places {
+            builders[place] = Some(Builder::new(fields[place].data_type(), capacity));
+        }
 
         let (mut datums, mut next) = (self.layout.datums.in_block(plain), 0);
         for (index, &row) in rows.iter().enumerate() {
-            let passed_over = (next..row).try_for_each(|_| datums.read().map(drop));
+            let passed_over = (next..row).try_for_each(|_| datums.read_fields(|_, _| Ok(())));
             next = row + 1;
-            let datum = passed_over.and_then(|()| datums.read()).map_err(RowError::at(index))?;
+            let push = |place: usize, value: Value<'_>| match &mut builders[place] {
+                Some(builder) => self.push(value, &fields[place], builder),
+                None => Ok(()),
+            };
+            passed_over.and_then(|()| datums.read_fields(push)).map_err(RowError::at(index))?;
             if next as usize == self.count && !datums.is_at_end() {
                 return Err(RowError { row: index, error: damaged("it has more bytes than its rows take") });
             }
-            self.push(datum, places, &mut builders).map_err(RowError::at(index))?;
         }
-        builders.into_iter().map(Builder::finish).collect::<Result<_>>().map_err(RowError::at(0))
+        builders.into_iter().flatten().map(Builder::finish).collect::<Result<_>>().map_err(RowError::at(0))
     }
 
     fn size(&self) -> usize {

@@ -9,6 +9,7 @@ use seqfile_classes::calendar::Zone;
 use seqfile_classes::json;
 use seqfile_core::Result;
 use seqfile_core::model::{Decimal, Field, Time, Timestamp, Type, Value};
+use seqfile_table::array::{Values, View};
 
 use super::json_tree::Node;
 use super::theirs::{Theirs, folded};
@@ -100,6 +101,27 @@ impl Canonical {
             Value::Map(ref pairs) => self.write_map(pairs, theirs, out)?,
             Value::Row(ref fields, ref values) => self.write_struct(fields, values, theirs, out)?,
             _ => out.push(NULL),
+        }
+        Ok(())
+    }
+
+    /// Appends what [`write`](Self::write) would for a row of a column.
+    #[inline(always)]
+    pub fn write_cell(&self, view: &View<'_>, row: usize, theirs: &Theirs, out: &mut Vec<u8>) -> Result<()> {
+        match view.values {
+            _ if view.is_null(row) => out.push(NULL),
+            Values::Int32(numbers) => write_short_number(numbers[row].into(), 0, out),
+            Values::Int64(numbers) => write_short_number(numbers[row], 0, out),
+            Values::Decimal(numbers, scale) => write_number(numbers[row], -i32::from(scale), out),
+            Values::Date(days) => {
+                // A day has 864 × 10¹¹ nanoseconds.
+                out.push(Tag::Moment as u8);
+                write_short_number(i64::from(days[row]) * 864, 11, out);
+            }
+            Values::String(texts) if matches!(theirs.data_type, Type::String) => {
+                write_bytes(Tag::Bytes, texts.value(row).as_bytes(), out);
+            }
+            _ => self.write(&view.value(row), theirs, out)?,
         }
         Ok(())
     }
@@ -240,12 +262,36 @@ fn has_leading_zero(text: &str) -> bool {
 
 /// `digits` × 10^`exponent`.
 #[inline]
-fn write_number(mut digits: i128, mut exponent: i32, out: &mut Vec<u8>) {
+fn write_number(digits: i128, exponent: i32, out: &mut Vec<u8>) {
     // Dividing 128 bits is slow.
-    let ends_in_zero =
-        |digits: i128| i64::try_from(digits).map_or_else(|_| digits % 10 == 0, |short| short % 10 == 0);
-    while digits != 0 && ends_in_zero(digits) {
-        (digits, exponent) = (digits / 10, exponent + 1);
+    match i64::try_from(digits) {
+        Ok(short) => write_short_number(short, exponent, out),
+        Err(_) => write_long_number(digits, exponent, out),
+    }
+}
+
+#[inline(always)]
+fn write_short_number(mut digits: i64, mut exponent: i32, out: &mut Vec<u8>) {
+    while digits != 0 && digits % 10 == 0 {
+        digits /= 10;
+        exponent += 1;
+    }
+    let length = (72 - (digits ^ digits >> 63).leading_zeros() as usize) / 8;
+    let exponent = if digits == 0 { 0 } else { exponent as u16 };
+    // One store of a fixed size is quicker than three of the right sizes.
+    let low_digits = u128::from(digits as u64 & u64::MAX >> (64 - 8 * length));
+    let bytes = Tag::Number as u128
+        | (length as u128) << 8
+        | (low_digits | u128::from(exponent) << (8 * length)) << 16;
+    let end = out.len() + 4 + length;
+    out.extend_from_slice(&bytes.to_le_bytes());
+    out.truncate(end);
+}
+
+fn write_long_number(mut digits: i128, mut exponent: i32, out: &mut Vec<u8>) {
+    while digits != 0 && digits % 10 == 0 {
+        digits /= 10;
+        exponent += 1;
     }
     let length = (136 - (digits ^ digits >> 127).leading_zeros() as usize) / 8;
     out.extend([Tag::Number as u8, length as u8]);
@@ -284,6 +330,49 @@ fn write_bytes(tag: Tag, bytes: &[u8], out: &mut Vec<u8>) {
 
 #[inline]
 fn write_count(tag: Tag, count: usize, out: &mut Vec<u8>) {
-    out.push(tag as u8);
-    out.extend((count as u32).to_le_bytes());
+    let [a, b, c, d] = (count as u32).to_le_bytes();
+    out.extend_from_slice(&[tag as u8, a, b, c, d]);
+}
+
+#[cfg(test)]
+mod tests {
+    use seqfile_core::model::Date;
+    use seqfile_table::array;
+
+    use super::*;
+
+    #[test]
+    fn short_numbers_are_written_as_long_ones_are() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let digits = (random.i64(..) >> random.u32(..64)).saturating_mul(10_i64.pow(random.u32(..4)));
+            let exponent = random.i32(-40..40);
+            let [mut short, mut long] = [vec![7], vec![7]];
+            write_short_number(digits, exponent, &mut short);
+            write_long_number(digits.into(), exponent, &mut long);
+            assert_eq!(short, long, "{digits}e{exponent}");
+        }
+    }
+
+    #[test]
+    fn a_column_is_written_as_its_values_are() {
+        let canonical = Canonical { is_text: false, zone: Zone::UTC };
+        let day = |days| Value::Date(Date::from_days(days).unwrap());
+        let price = |digits| Value::Decimal(Decimal::new(digits, 2).unwrap());
+        for (data_type, values) in [
+            (Type::Date, [-719_162, -1, 0, 125, 10_000, 2_932_896].map(day).to_vec()),
+            (Type::Int32, [i32::MIN.into(), 0, 500].map(Value::Int).to_vec()),
+            (Type::Decimal { precision: 30, scale: 2 }, [0, -150, 10_i128.pow(25)].map(price).to_vec()),
+            (Type::String, vec![Value::Null, Value::String("é".into())]),
+        ] {
+            let column = array::build(&data_type, values.len(), |row| Ok(values[row].clone())).unwrap();
+            let theirs = Theirs::new(&data_type);
+            for (row, value) in values.iter().enumerate() {
+                let [mut quick, mut plain] = [Vec::new(), Vec::new()];
+                canonical.write_cell(&View::new(&column, &data_type), row, &theirs, &mut quick).unwrap();
+                canonical.write(value, &theirs, &mut plain).unwrap();
+                assert_eq!(quick, plain, "{value:?}");
+            }
+        }
+    }
 }

@@ -73,8 +73,8 @@ pub fn surplus(ours: &Found, theirs: &Found, count: usize) -> Vec<Example> {
 }
 
 fn as_json(row: &Row<'_>, reading: &Reading) -> String {
-    let member = |(value, cell): (&Value<'_>, &Cell)| {
-        let json = json_of(value);
+    let member = |(value, cell): (Value<'_>, &Cell)| {
+        let json = json_of(&value);
         let shown = match json.floor_char_boundary(MAX_CELL_SIZE) {
             end if end < json.len() => {
                 Value::String(format!("{}…", json[..end].trim_start_matches('"')).into())
@@ -83,10 +83,9 @@ fn as_json(row: &Row<'_>, reading: &Reading) -> String {
         };
         (Value::String(cell.name.clone().into()), shown)
     };
-    let cells = row
-        .values
-        .iter()
+    let cells = (0..reading.cells.len())
+        .map(|place| row.value(place))
         .zip(&reading.cells)
-        .filter(|(value, cell)| !cell.is_for_others() || **value != Value::Null);
+        .filter(|(value, cell)| !cell.is_for_others() || *value != Value::Null);
     json_of(&Value::Map(cells.map(member).collect()))
 }

@@ -166,20 +166,27 @@ impl Matching {
 
 /// One row of an input, as it is compared.
 pub struct Row<'a> {
-    pub values: &'a [Value<'a>],
+    /// For each cell, its column unless it is one of the `members`.
+    columns: &'a [Option<&'a View<'a>>],
+    index: usize,
+    members: &'a [Value<'a>],
     /// The canonical bytes of all cells, and where each starts, and where one more would.
     bytes: &'a [u8],
     starts: &'a [usize],
 }
 
-impl Row<'_> {
+impl<'a> Row<'a> {
+    pub fn value(&self, place: usize) -> Value<'a> {
+        self.columns[place].map_or_else(|| self.members[place].clone(), |view| view.value(self.index))
+    }
+
     pub fn cell(&self, place: usize) -> &[u8] {
         &self.bytes[self.starts[place]..self.starts[place + 1]]
     }
 
     /// Nulls at the end are left out, so that the column for other members changes no digest.
     pub fn bytes(&self) -> &[u8] {
-        let last = (0..self.values.len()).rfind(|&place| self.cell(place) != [NULL]);
+        let last = (0..self.columns.len()).rfind(|&place| self.cell(place) != [NULL]);
         &self.bytes[..last.map_or(0, |place| self.starts[place + 1])]
     }
 }
@@ -218,24 +225,25 @@ impl Reading {
     pub fn for_each(&self, batch: &mut TableBatch, mut visit: impl FnMut(&Row<'_>)) -> RowResult<()> {
         let arrays = batch.all_columns(&self.columns)?;
         let views = View::all(&arrays, self.columns.fields());
-        let mut values = Vec::new();
+        let columns: Vec<_> = self.cells.iter().map(|cell| cell.place.map(|place| &views[place])).collect();
+        let mut members = vec![Value::Null; self.cells.len()];
         let mut bytes = Vec::new();
-        let mut starts = vec![0];
-        each_row(batch.len(), |row| {
-            values.clear();
-            values.extend(
-                self.cells.iter().map(|cell| cell.place.map_or(Value::Null, |place| views[place].value(row))),
-            );
+        let mut starts = vec![0; self.cells.len() + 1];
+        each_row(batch.len(), |index| {
+            View::fetch_ahead(&views, index);
             if let Some(objects) = &self.objects {
-                objects.spread(&views[objects.place].value(row), &mut values)?;
+                members.fill(Value::Null);
+                objects.spread(&views[objects.place].value(index), &mut members)?;
             }
             bytes.clear();
-            starts.truncate(1);
-            for (value, cell) in values.iter().zip(&self.cells) {
-                self.canonical.write(value, &cell.theirs, &mut bytes)?;
-                starts.push(bytes.len());
+            for (place, (cell, column)) in self.cells.iter().zip(&columns).enumerate() {
+                match column {
+                    Some(view) => self.canonical.write_cell(view, index, &cell.theirs, &mut bytes)?,
+                    None => self.canonical.write(&members[place], &cell.theirs, &mut bytes)?,
+                }
+                starts[place + 1] = bytes.len();
             }
-            visit(&Row { values: &values, bytes: &bytes, starts: &starts });
+            visit(&Row { columns: &columns, index, members: &members, bytes: &bytes, starts: &starts });
             Ok(())
         })
     }

@@ -86,9 +86,11 @@ impl Sums {
         let reading = reading.clone();
         let of_batch = move |batch: &mut TableBatch| {
             let mut sums = Self::new(&reading, audits);
-            let mut digests = Vec::new();
+            sums.counted.reserve(batch.len() * sums.columns.len());
+            let size = sums.histogram_size();
+            let mut digests = Vec::with_capacity(batch.len());
             let mut key = Vec::new();
-            reading.for_each(batch, |row| digests.push(sums.add_row(row, &reading, &mut key)))?;
+            reading.for_each(batch, |row| digests.push(sums.add_row(row, &reading, size, &mut key)))?;
             Ok((sums, digests))
         };
         for made in table.run(of_batch) {
@@ -118,17 +120,17 @@ impl Sums {
         (place * size..(place + 1) * size).any(|index| fewer.histograms[index] > more.histograms[index])
     }
 
-    fn add_row(&mut self, row: &Row<'_>, reading: &Reading, key: &mut Vec<u8>) -> Digest {
+    /// `size` is that of a histogram.
+    fn add_row(&mut self, row: &Row<'_>, reading: &Reading, size: usize, key: &mut Vec<u8>) -> Digest {
         let digest = Digest::of(row);
         self.total.add(1, digest);
-        let size = self.histogram_size();
         for (place, sum) in self.columns.iter_mut().enumerate() {
             let hash = XxHash3_64::oneshot(row.cell(place));
             *sum = sum.wrapping_add(hash);
             self.counted.push((place * size + (hash as usize & (size - 1))) as u32);
         }
         for (place, audit) in self.audits.iter_mut().enumerate() {
-            audit.add(&row.values[place], reading.cells[place].their_type());
+            audit.add(&row.value(place), reading.cells[place].their_type());
         }
         if !reading.partition.is_empty() {
             key.clear();
@@ -169,7 +171,7 @@ impl Sums {
 fn partition_name(row: &Row<'_>, reading: &Reading) -> String {
     let folder = |&place: &usize| {
         let mut text = Vec::new();
-        match &row.values[place] {
+        match &row.value(place) {
             Value::Null => text.extend(b"NULL"),
             Value::Json(json) => text.extend(json.trim_matches('"').bytes()),
             value => value.write_plain(&mut text),

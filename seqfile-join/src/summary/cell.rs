@@ -1,11 +1,12 @@
 //! Values of any type in a form that compares and hashes quickly, and as bytes that sort.
 
 use std::borrow::Cow;
+use std::hash::Hash;
 
 use foldhash::HashMap;
 use seqfile_classes::{json, key};
 use seqfile_core::Result;
-use seqfile_core::class::DataInput;
+use seqfile_core::class::{DataInput, DataOutput};
 use seqfile_core::model::{Type, Value};
 use seqfile_table::array::{Values, View};
 
@@ -18,14 +19,23 @@ pub enum Cell<'a> {
 }
 
 impl Cell<'_> {
-    /// A few bytes as a number, which is quicker to hash and to compare, but has another order.
-    #[inline(always)]
-    fn packed(self) -> Self {
-        match &self {
-            Self::Bytes(bytes) if bytes.len() < size_of::<u64>() => {
-                Self::Number(bytes.iter().fold(1_u64, |number, &byte| number << 8 | u64::from(byte)).into())
+    /// Appends bytes that only equal cells share, and that are the start of no other cell's.
+    #[inline]
+    pub fn write(&self, out: &mut Vec<u8>) {
+        match self {
+            Self::Null => out.push(0),
+            Self::Number(number) if let Ok(short) = i64::try_from(*number) => {
+                out.push(1);
+                out.extend(short.to_le_bytes());
             }
-            _ => self,
+            Self::Number(number) => {
+                out.push(2);
+                out.extend(number.to_le_bytes());
+            }
+            Self::Bytes(bytes) => {
+                out.push(3);
+                out.put_text(bytes);
+            }
         }
     }
 }
@@ -53,11 +63,37 @@ impl<'a> Column<'a> {
         })
     }
 
+    /// A word for each value that only equal values share, if there is no null and all are small enough.
+    fn words(&self) -> Option<Vec<u64>> {
+        match self.view.values {
+            _ if self.view.has_nulls() => None,
+            Values::Int32(numbers) | Values::Date(numbers) => {
+                Some(numbers.iter().map(|&number| number as u64).collect())
+            }
+            Values::Int64(numbers) => Some(numbers.iter().map(|&number| number as u64).collect()),
+            Values::String(texts) => {
+                let bytes = texts.value_data();
+                let bounds = texts.value_offsets().array_windows();
+                let word = |&[start, end]: &[i32; 2]| {
+                    bytes[start as usize..end as usize]
+                        .iter()
+                        .fold(1, |word, &byte| word << 8 | u64::from(byte))
+                };
+                bounds.clone().all(|[start, end]| end - start < 8).then(|| bounds.map(word).collect())
+            }
+            _ => None,
+        }
+    }
+
     /// JSON's null is null too.
     #[inline]
     pub fn is_null(&self, row: usize) -> bool {
         self.view.is_null(row)
             || matches!(self.view.values, Values::Json(texts) if texts.value(row) == "null")
+    }
+
+    pub fn may_have_nulls(&self) -> bool {
+        self.view.has_nulls() || matches!(self.view.values, Values::Json(_))
     }
 
     /// Where a number or a time lies on its axis.
@@ -81,7 +117,11 @@ impl<'a> Column<'a> {
 
     pub fn ordered(&self, row: usize) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        write_ordered(self.data_type, &self.view.value(row), &mut bytes).map(|()| bytes)
+        self.write_ordered(row, &mut bytes).map(|()| bytes)
+    }
+
+    pub fn write_ordered(&self, row: usize, out: &mut Vec<u8>) -> Result<()> {
+        write_ordered(self.data_type, &self.view.value(row), out)
     }
 }
 
@@ -101,10 +141,25 @@ impl Groups {
 
     /// Each group parted by the values of `column`.
     pub fn parted_by(&self, column: &Column<'_>) -> Result<Self> {
-        let (mut numbers, mut first_rows) = (HashMap::default(), Vec::new());
+        match column.words() {
+            Some(words) => self.parted(|row| Ok(words[row])),
+            None => self.parted(|row| column.cell(row)),
+        }
+    }
+
+    #[inline(always)]
+    fn parted<K: Hash + Eq>(&self, key_of: impl Fn(usize) -> Result<K>) -> Result<Self> {
+        /// If so many rows are mostly in groups of their own, the others will be too.
+        const SAMPLE: usize = 128;
+
+        let mut numbers = HashMap::default();
+        let mut first_rows = Vec::new();
         let mut of_rows = Vec::with_capacity(self.of_rows.len());
         for (row, &group) in self.of_rows.iter().enumerate() {
-            of_rows.push(*numbers.entry((group, column.cell(row)?.packed())).or_insert_with(|| {
+            if row == SAMPLE && first_rows.len() > SAMPLE / 2 {
+                numbers.reserve(self.of_rows.len());
+            }
+            of_rows.push(*numbers.entry((group, key_of(row)?)).or_insert_with(|| {
                 first_rows.push(row);
                 first_rows.len() as u32 - 1
             }));
@@ -117,6 +172,9 @@ impl Groups {
     /// How many rows of each group are not null in `column`.
     pub fn counts_of_values(&self, column: &Column<'_>) -> Vec<i64> {
         let mut counts = self.sizes.clone();
+        if !column.may_have_nulls() {
+            return counts;
+        }
         let nulls = self.of_rows.iter().enumerate().filter(|(row, _)| column.is_null(*row));
         nulls.for_each(|(_, &group)| counts[group as usize] -= 1);
         counts

@@ -1,8 +1,6 @@
 //! `GROUP BY`: a row for each distinct value of some columns, with its count and aggregates.
 //!
-//! Each batch is added up on its own, and those totals are sorted by group and merged. So memory is a sort's, however
-//! many groups there are. A record's key is its group and then 0, and its value the totals. For a distinct value the key
-//! has the number of its aggregate in place of 0, and then the value.
+//! The [`Subtotals`] are sorted by group and merged. So memory is bounded, however many groups there are.
 
 use std::sync::Arc;
 
@@ -15,6 +13,7 @@ use seqfile_table::array::{RowError, RowResult};
 use seqfile_table::{Aggregate, Rows, Sides, Stream, Table, free_name};
 
 use super::cell::{Column, Groups, read_ordered};
+use super::subtotals::Subtotals;
 use super::total::{Measure, Total};
 use super::{as_text, columns_of};
 use crate::Sorter;
@@ -25,9 +24,9 @@ const TOTALS: [u8; 4] = [0; 4];
 const LENGTH_SIZE: usize = 4;
 
 /// The columns that are read: those of the groups, and then one for each measure.
-struct Layout {
-    fields: Fields,
-    measures: Vec<Measure>,
+pub struct Layout {
+    pub fields: Fields,
+    pub measures: Vec<Measure>,
 }
 
 pub fn group(sorter: &Sorter, table: Table, aggregates: &[Aggregate], json_as_text: bool) -> Result<Table> {
@@ -42,12 +41,8 @@ pub fn group(sorter: &Sorter, table: Table, aggregates: &[Aggregate], json_as_te
     let schema = Schema::clone(rows.schema()).with_losses(columns.records().losses());
 
     let bytes = Schema::new(Class::named("BytesWritable"), Class::named("BytesWritable"));
-    let for_batches = layout.clone();
-    let totals = table.encode_with(Arc::new(bytes.clone()), move |batch, records| {
-        let totals = for_batches.records(&batch.all_columns(&columns)?, batch.len())?;
-        push_all(records, totals).map_err(|error| batch.refusal(error))
-    });
-    let sorted = Records::new(sorter.sort(totals)?);
+    let subtotals = Subtotals::new(table, columns, layout.clone(), sorter.memory / 2);
+    let sorted = Records::new(sorter.clone().memory(sorter.memory / 2).sort(subtotals)?);
     let for_merging = layout.clone();
     let merged = CursorSource::lazy(bytes, move || Merged::new(sorted, for_merging));
     let result = rows.fields().clone();
@@ -55,18 +50,8 @@ pub fn group(sorter: &Sorter, table: Table, aggregates: &[Aggregate], json_as_te
     Ok(Stream::from(groups).relabelled(schema).into_table())
 }
 
-fn push_all(batch: &mut Batch, records: Vec<(Vec<u8>, Vec<u8>)>) -> Result<()> {
-    records.iter().try_for_each(|(key, value)| {
-        batch.push_with(|out| {
-            out.put_bytes(key)?;
-            out.extend_from_slice(value);
-            Ok(LENGTH_SIZE + key.len())
-        })
-    })
-}
-
 impl Layout {
-    fn grouped(&self) -> &[Field] {
+    pub fn grouped(&self) -> &[Field] {
         &self.fields[..self.fields.len() - self.measures.len()]
     }
 
@@ -79,49 +64,6 @@ impl Layout {
             _ => field,
         };
         Ok(fields.into_iter().map(retyped).collect())
-    }
-
-    /// The records for one batch.
-    fn records(&self, arrays: &[ArrayRef], count: usize) -> RowResult<Vec<(Vec<u8>, Vec<u8>)>> {
-        let columns = columns_of(arrays, &self.fields);
-        let (grouped, measured) = columns.split_at(self.grouped().len());
-        let groups = grouped.iter().try_fold(Groups::one(count), |groups, column| groups.parted_by(column));
-        let groups = groups.map_err(RowError::at(0))?;
-        let totals =
-            self.measures.iter().zip(measured).map(|(measure, column)| measure.totals(column, &groups));
-        let totals = totals.collect::<RowResult<Vec<_>>>()?;
-        self.write(&groups, &totals, grouped, measured).map_err(RowError::at(0))
-    }
-
-    fn write(
-        &self,
-        groups: &Groups,
-        totals: &[Vec<Total>],
-        grouped: &[Column<'_>],
-        measured: &[Column<'_>],
-    ) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
-        let key_of = |&row: &usize| {
-            Ok(grouped.iter().map(|column| column.ordered(row)).collect::<Result<Vec<_>>>()?.concat())
-        };
-        let keys = groups.first_rows.iter().map(key_of).collect::<Result<Vec<_>>>()?;
-
-        let mut records = Vec::new();
-        for (group, size) in groups.sizes.iter().enumerate() {
-            let mut value = size.to_be_bytes().to_vec();
-            totals.iter().try_for_each(|totals| totals[group].write(&mut value))?;
-            records.push(([&keys[group][..], &TOTALS].concat(), value));
-        }
-        let numbered = (1_u32..).zip(self.measures.iter().zip(measured));
-        for (number, (_, column)) in
-            numbered.filter(|(_, (measure, _))| measure.aggregate == Aggregate::CountDistinct)
-        {
-            for row in groups.parted_by(column)?.first_rows.into_iter().filter(|&row| !column.is_null(row)) {
-                let group = &keys[groups.of_rows[row] as usize];
-                records
-                    .push(([&group[..], &number.to_be_bytes(), &column.ordered(row)?].concat(), Vec::new()));
-            }
-        }
-        Ok(records)
     }
 
     /// The row of the `result` for a merged record.
@@ -187,7 +129,7 @@ impl Cursor for Merged {
                     let mut value = DataInput::new(record.value());
                     count += value.i64()?;
                     for (measure, total) in self.layout.measures.iter().zip(&mut totals) {
-                        measure.merge(total, Total::read(&mut value)?)?;
+                        measure.merge(total, &Total::read(&mut value)?)?;
                     }
                 }
                 number if rest != last => {

@@ -4,6 +4,7 @@ mod cell;
 mod group;
 mod profile;
 mod sketch;
+mod subtotals;
 mod total;
 
 use arrow_array::ArrayRef;

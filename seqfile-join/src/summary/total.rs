@@ -90,9 +90,9 @@ impl Measure {
         Ok(())
     }
 
-    pub fn merge(&self, total: &mut Total, more: Total) -> Result<()> {
+    pub fn merge(&self, total: &mut Total, more: &Total) -> Result<()> {
         if more.count > 0 && (total.count == 0 || self.beats(&more.extreme, &total.extreme)) {
-            total.extreme = more.extreme;
+            total.extreme.clone_from(&more.extreme);
         }
         total.count += more.count;
         more.sum.map_or(Ok(()), |sum| total.add(sum)).map_err(|error| error.in_column(self.field.name()))
@@ -114,12 +114,13 @@ impl Measure {
 }
 
 fn add_sums(column: &Column<'_>, groups: &Groups, totals: &mut [Total]) -> RowResult<()> {
+    let may_have_nulls = column.may_have_nulls();
     let rows = groups
         .of_rows
         .iter()
         .map(|&group| group as usize)
         .enumerate()
-        .filter(|(row, _)| !column.is_null(*row));
+        .filter(|(row, _)| !(may_have_nulls && column.is_null(*row)));
     match column.view.values {
         Values::Int32(numbers) => add_exactly(numbers, 0, rows, totals),
         Values::Int64(numbers) => add_exactly(numbers, 0, rows, totals),
@@ -193,6 +194,10 @@ impl Sum {
 }
 
 impl Total {
+    pub fn memory(&self) -> usize {
+        size_of::<Self>() + self.extreme.len()
+    }
+
     fn add(&mut self, number: Sum) -> Result<()> {
         self.sum = Some(self.sum.map_or(Some(number), |sum| sum.plus(number)).ok_or_else(overflow)?);
         Ok(())

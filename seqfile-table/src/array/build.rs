@@ -129,6 +129,12 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// For a column of structs: adds whether each is there, and gives the fields' columns, to add as many values to.
+    pub fn push_structs(&mut self, are_present: impl Iterator<Item = bool>) -> &mut [Self] {
+        are_present.for_each(|is_present| self.nulls.append(is_present));
+        &mut self.children
+    }
+
     fn end_value(&mut self) {
         self.offsets.push(self.children.first().map_or(self.bytes.len(), |child| child.nulls.len()) as i32);
     }

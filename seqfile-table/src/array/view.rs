@@ -91,6 +91,12 @@ impl<'a> View<'a> {
         self.nulls.is_some_and(|nulls| nulls.is_null(row)) || matches!(self.values, Values::Null)
     }
 
+    /// Whether any row is null.
+    pub fn has_nulls(&self) -> bool {
+        self.nulls.is_some_and(|nulls| nulls.null_count() > 0) || matches!(self.values, Values::Null)
+    }
+
+    /// The value of a row.
     pub fn value(&self, row: usize) -> Value<'a> {
         let items = |offsets: &[i32]| -> Range<usize> { offsets[row] as usize..offsets[row + 1] as usize };
         match &self.values {

@@ -1,17 +1,19 @@
 //! Columns from records.
 //!
-//! Hive's rows are decoded by column: first the fields of many rows are found, and then each column is filled in a loop
+//! Hive's rows and JSON objects are decoded by column: first the fields of many rows are found, and then each column is filled in a loop
 //! of its own type. Any other class goes through [`Value`], a record at a time, which is also what tests the first way.
 
 mod binary;
 mod cells;
 mod hive_text;
+mod json;
 mod text;
 
 use std::collections::HashSet;
 
 use arrow_array::ArrayRef;
 use seqfile_classes::hive::{HiveBinary, HiveText};
+use seqfile_classes::spec::json_row::JsonRow;
 use seqfile_core::model::{Field, Type, Value};
 use seqfile_core::stream::Batch;
 use seqfile_core::{Class, Record, Result, Schema};
@@ -22,6 +24,7 @@ pub use hive_text::fill_hive_text;
 pub use text::fill_text;
 
 use crate::array::{Builder, RowError, RowResult};
+use crate::packed::{self, is_table_row};
 
 /// The records that a batch of rows is decoded from.
 #[derive(Debug)]
@@ -62,6 +65,10 @@ pub(crate) fn rows(batch: &Undecoded<'_>, places: &[usize], is_whole: bool) -> R
         hive_text::decode(text, batch, places, is_whole)
     } else if let Some(binary) = class.serialization::<HiveBinary>() {
         binary::decode(binary, batch, places, is_whole)
+    } else if let Some(json) = class.serialization::<JsonRow>() {
+        json::decode(json, batch, places, is_whole)
+    } else if is_table_row(class) {
+        packed::unpack(batch, &fields, places)
     } else {
         let wanted: Vec<_> = places.iter().map(|&place| (place, &fields[place])).collect();
         values(batch, Some(fields.len()), &wanted, is_whole)
@@ -97,20 +104,25 @@ pub(crate) fn values(
     for (row, record) in
         batch.iter().enumerate().take(if wanted.is_empty() && !is_whole { 0 } else { usize::MAX })
     {
-        let value = class.decode(record.value()).map_err(RowError::at(row))?;
-        let values = if width.is_some() {
-            &spread(value, width).map_err(RowError::at(row))?[..]
-        } else {
-            &[value][..]
-        };
-        for (builder, (place, field)) in builders.iter_mut().zip(wanted) {
-            builder
-                .push(&values[*place])
-                .map_err(RowError::at(row))
-                .map_err(RowError::in_column(field.name()))?;
-        }
+        let value = class.decode(record.value());
+        value
+            .and_then(|value| push_values(value, width, wanted, &mut builders))
+            .map_err(RowError::at(row))?;
     }
     builders.into_iter().map(Builder::finish).collect::<Result<_>>().map_err(RowError::at(0))
+}
+
+fn push_values(
+    value: Value<'_>,
+    width: Option<usize>,
+    wanted: &[(usize, &Field)],
+    builders: &mut [Builder<'_>],
+) -> Result<()> {
+    let values = if width.is_some() { &spread(value, width)?[..] } else { &[value][..] };
+    for (builder, (place, field)) in builders.iter_mut().zip(wanted) {
+        builder.push(&values[*place]).map_err(|error| error.in_column(field.name()))?;
+    }
+    Ok(())
 }
 
 /// The columns of a value that is a row of `width` fields, or else one column.

@@ -6,7 +6,7 @@ use seqfile_classes::spec::{Spec, SpecOptions};
 use seqfile_core::class::DataOutput;
 use seqfile_core::loss::{Losses, Policy};
 use seqfile_core::model::{Field, Fields, Type, Value};
-use seqfile_core::stream::{Records, Source};
+use seqfile_core::stream::{Need, Records, Source};
 use seqfile_core::{Class, Schema};
 use seqfile_table::array::View;
 use seqfile_table::{Table, TableSchema};
@@ -107,6 +107,44 @@ fn hive_text_reads_the_same_by_column() {
         count += assert_ways_agree("hive", &fields, &options, &Vec::from_iter((0..250).map(row)));
     }
     assert!(count > 40_000, "only {count} rows were compared");
+}
+
+#[test]
+fn json_reads_the_same_by_column() {
+    let mut random = Rng::with_seed(8);
+    let mut count = 0;
+    for _ in 0..1500 {
+        let fields = some_fields(&mut random, &tables::types());
+        let row = |_| {
+            let mut members = Vec::from_iter(fields.iter().cloned().zip(tables::row(&mut random, &fields)));
+            if random.bool() {
+                random.shuffle(&mut members);
+                members.truncate(random.usize(..=members.len()));
+            }
+            let (names, values): (Vec<_>, Vec<_>) = members.into_iter().unzip();
+            let mut text = Vec::new();
+            Value::Row(names.into(), values).write_json(&mut text);
+            if random.u8(..20) == 0 {
+                damage(&mut random, &mut text, b"0019.-e ,:\t\"\\{}[cC\xff");
+            }
+            text
+        };
+        count +=
+            assert_ways_agree("json", &fields, &SpecOptions::default(), &Vec::from_iter((0..30).map(row)));
+    }
+    assert!(count > 20_000, "only {count} rows were compared");
+}
+
+#[test]
+fn packed_rows_read_the_same_by_column() {
+    let mut random = Rng::with_seed(9);
+    for _ in 0..100 {
+        let fields = some_fields(&mut random, &tables::types());
+        let rows = tables::rows(&mut random, &fields, 200);
+        let packed = || tables::source(&fields, &rows).encode(Need::Records);
+        tables::assert_same(&by_column(packed()).0, &rows, Type::Row(fields.clone()));
+        tables::assert_same(&by_record(packed()).0, &rows, Type::Row(fields.clone()));
+    }
 }
 
 /// One value as LazyBinarySerDe writes it.

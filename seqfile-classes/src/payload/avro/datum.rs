@@ -115,10 +115,76 @@ impl<'a> Block<'a> {
         self.budget.nested(|| self.datums.read(&mut self.input, &self.datums.shape, &self.budget))
     }
 
+    /// Like [`read`](Self::read), but hands `take` each field of a record with its place, or else the datum as field 0.
+    #[inline]
+    pub fn read_fields(&mut self, mut take: impl FnMut(usize, Value<'a>) -> Result<()>) -> Result<()> {
+        let Shape::Record(record) = self.datums.shape else {
+            return match self.read()? {
+                Value::Row(_, values) if matches!(self.datums.data_type, Type::Row(_)) => {
+                    values.into_iter().enumerate().try_for_each(|(place, value)| take(place, value))
+                }
+                Value::Null if let Type::Row(fields) = &self.datums.data_type => {
+                    (0..fields.len()).try_for_each(|place| take(place, Value::Null))
+                }
+                other => take(0, other),
+            };
+        };
+        self.budget.parts(1)?;
+        for (place, Member { name, shape, .. }) in self.datums.records[record].iter().enumerate() {
+            let value = match read_usual(self.input.remaining(), shape) {
+                Some((value, rest)) => {
+                    self.input = DataInput::new(rest);
+                    value
+                }
+                None => {
+                    let value = self.budget.nested(|| self.datums.read(&mut self.input, shape, &self.budget));
+                    value.map_err(|error| in_field(error, name))?
+                }
+            };
+            take(place, value)?;
+        }
+        Ok(())
+    }
+
     /// Whether all its bytes were read.
     pub fn is_at_end(&self) -> bool {
         self.input.remaining().is_empty()
     }
+}
+
+/// The value that `bytes` start with and what follows it, if it is sound and of one of the commonest shapes.
+#[inline(always)]
+fn read_usual<'a>(bytes: &'a [u8], shape: &Shape) -> Option<(Value<'a>, &'a [u8])> {
+    let (shape, mut rest) = match (shape, bytes) {
+        (Shape::Union(branches), [choice @ (0 | 2), rest @ ..]) => match &branches[..] {
+            [Shape::Null, _] | [_, Shape::Null] => (&branches[usize::from(choice / 2)], rest),
+            _ => return None,
+        },
+        _ => (shape, bytes),
+    };
+    let has_choice = rest.len() < bytes.len();
+    let mut long = || prost::encoding::decode_varint(&mut rest).ok().map(unzigzag);
+    let value = match *shape {
+        // Without a choice it takes no bytes, so the budget has to bound it.
+        Shape::Null if has_choice => Value::Null,
+        Shape::Int => Value::Int(i32::try_from(long()?).ok()?.into()),
+        Shape::Long => Value::Int(long()?),
+        Shape::Date => Value::Date(Date::from_days(long()?).ok()?),
+        Shape::Double => Value::Float64(f64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?)),
+        Shape::String => {
+            let length = usize::try_from(long()?).ok()?;
+            Value::String(str::from_utf8(rest.split_off(..length)?).ok()?.into())
+        }
+        Shape::Decimal { size, scale: scale @ 0..=38, .. } => {
+            let length = size.or_else(|| long()?.try_into().ok()).filter(|length| *length <= 8)?;
+            let (first, others) = rest.split_off(..length)?.split_first()?;
+            let digits =
+                others.iter().fold(i64::from(*first as i8), |number, &byte| number << 8 | i64::from(byte));
+            Value::Decimal(Decimal::new(digits.into(), scale).ok()?)
+        }
+        _ => return None,
+    };
+    Some((value, rest))
 }
 
 /// The one type of a union, if it has no other but null.
@@ -309,6 +375,36 @@ mod tests {
             assert_eq!(shown(datums.decode(&bytes, Losses::ignored())), shown(Ok(expected)));
             assert!(datums.decode(&bytes[..random.usize(..bytes.len())], Losses::ignored()).is_err());
         }
+    }
+
+    #[test]
+    fn usual_values_read_as_they_do_the_plain_way() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let datums = Datums::of_file(r#""null""#, None).unwrap();
+        let decimal = |size| Shape::Decimal { size, precision: 20, scale: 2 };
+        let shapes = [
+            Shape::Int,
+            Shape::Long,
+            Shape::Date,
+            Shape::Double,
+            Shape::String,
+            decimal(None),
+            decimal(Some(3)),
+        ];
+        let mut count = 0;
+        for _ in 0..20_000 {
+            let plain = random.choice(&shapes).unwrap().clone();
+            let unions =
+                [vec![Shape::Null, plain.clone()], vec![plain.clone(), Shape::Null]].map(Shape::Union);
+            let shape = random.choice([&plain, &unions[0], &unions[1]]).unwrap();
+            let bytes = Vec::from_iter((0..random.usize(..14)).map(|_| random.u8(..) >> random.u8(..8)));
+            let Some((quick, rest)) = read_usual(&bytes, shape) else { continue };
+            let mut input = DataInput::new(&bytes);
+            let slow = datums.read(&mut input, shape, &Budget::new(&bytes)).unwrap();
+            assert_eq!((format!("{quick:?}"), rest), (format!("{slow:?}"), input.remaining()));
+            count += 1;
+        }
+        assert!(count > 5000, "only {count} values were compared");
     }
 
     #[test]

@@ -1,0 +1,271 @@
+//! The totals of each group, added up in memory for as long as they fit there.
+//!
+//! Each batch is first added up on its own. Its groups are then shared out among some hash tables, each of which one
+//! thread updates at a time, and in the order of the batches. So sums of floats do not depend on the threads.
+//!
+//! Full tables are emptied into records. A record's key is its group and then 0, and its value the totals. For a
+//! distinct value the key has the number of its aggregate in place of 0, and then the value.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_array::ArrayRef;
+use foldhash::HashMap;
+use seqfile_core::class::DataOutput;
+use seqfile_core::stream::{Batch, Ordered, Origin, Source};
+use seqfile_core::{Class, Result, Schema};
+use seqfile_table::array::{RowError, RowResult};
+use seqfile_table::{Aggregate, Results, Table, TableSchema};
+
+use super::cell::{Column, Groups};
+use super::columns_of;
+use super::group::Layout;
+use super::total::Total;
+
+const TABLES: usize = 16;
+/// How many groups, or bytes of columns, are handed to the tables at a time.
+const STEP_GROUPS: usize = 64 << 10;
+const STEP_SIZE: usize = 4 << 20;
+/// What a group takes in a table besides its keys and totals.
+const GROUP_OVERHEAD: usize = 96;
+
+/// One batch, added up.
+struct Part {
+    arrays: Vec<ArrayRef>,
+    sizes: Vec<i64>,
+    /// For each measure, the total of each group.
+    totals: Vec<Vec<Total>>,
+    keys: Vec<u8>,
+    /// For each table, what goes to it.
+    entries: [Vec<Entry>; TABLES],
+}
+
+/// A group of a batch, or a distinct value in one.
+struct Entry {
+    key: Range<u32>,
+    row: u32,
+    group: u32,
+    /// 0 for a group, or else one more than the place of the measure.
+    measure: u32,
+}
+
+impl Part {
+    fn new(layout: &Layout, arrays: Vec<ArrayRef>, count: usize) -> RowResult<Self> {
+        let columns = columns_of(&arrays, &layout.fields);
+        let (grouped, measured) = columns.split_at(layout.grouped().len());
+        let groups = grouped.iter().try_fold(Groups::one(count), |groups, column| groups.parted_by(column));
+        let groups = groups.map_err(RowError::at(0))?;
+        let totals =
+            layout.measures.iter().zip(measured).map(|(measure, column)| measure.totals(column, &groups));
+        let totals = totals.collect::<RowResult<_>>()?;
+
+        let mut part = Self {
+            arrays: arrays.clone(),
+            sizes: Vec::new(),
+            totals,
+            keys: Vec::new(),
+            entries: Default::default(),
+        };
+        part.add_entries(&groups, &groups.first_rows, grouped, None).map_err(RowError::at(0))?;
+        for (number, (measure, column)) in (1..).zip(layout.measures.iter().zip(measured)) {
+            if measure.aggregate == Aggregate::CountDistinct {
+                let mut rows = groups.parted_by(column).map_err(RowError::at(0))?.first_rows;
+                rows.retain(|&row| !column.is_null(row));
+                part.add_entries(&groups, &rows, grouped, Some((number, column))).map_err(RowError::at(0))?;
+            }
+        }
+        Ok(Self { sizes: groups.sizes, ..part })
+    }
+
+    fn add_entries(
+        &mut self,
+        groups: &Groups,
+        rows: &[usize],
+        grouped: &[Column<'_>],
+        distinct: Option<(u32, &Column<'_>)>,
+    ) -> Result<()> {
+        self.entries.iter_mut().for_each(|entries| entries.reserve(rows.len() * 5 / 4 / TABLES));
+        for &row in rows {
+            let start = self.keys.len();
+            for column in grouped {
+                column.cell(row)?.write(&mut self.keys);
+            }
+            if let Some((number, column)) = distinct {
+                self.keys.extend(number.to_le_bytes());
+                column.cell(row)?.write(&mut self.keys);
+            }
+            let table =
+                foldhash::quality::FixedState::default().hash_one(&self.keys[start..]) as usize % TABLES;
+            self.entries[table].push(Entry {
+                key: start as u32..self.keys.len() as u32,
+                row: row as u32,
+                group: groups.of_rows[row],
+                measure: distinct.map_or(0, |(number, _)| number),
+            });
+        }
+        Ok(())
+    }
+}
+
+/// The totals of some of the groups.
+#[derive(Default)]
+struct HashTable {
+    places: HashMap<Box<[u8]>, u32>,
+    /// What each has as a record's key, and whether it is a group.
+    keys: Vec<(Vec<u8>, bool)>,
+    sizes: Vec<i64>,
+    /// For each in turn, a total for each measure.
+    totals: Vec<Total>,
+    memory: usize,
+}
+
+impl HashTable {
+    fn add(&mut self, layout: &Layout, part: &Part, entries: &[Entry]) -> Result<()> {
+        let columns = columns_of(&part.arrays, &layout.fields);
+        let width = layout.measures.len();
+        for entry in entries {
+            let key = &part.keys[entry.key.start as usize..entry.key.end as usize];
+            let place = match self.places.get(key) {
+                Some(&place) => place as usize,
+                None => self.insert(layout, &columns, key, entry)?,
+            };
+            if entry.measure > 0 {
+                continue;
+            }
+            self.sizes[place] += part.sizes[entry.group as usize];
+            let totals = layout.measures.iter().zip(&mut self.totals[place * width..]);
+            for ((measure, total), more) in totals.zip(&part.totals) {
+                self.memory -= total.memory();
+                measure.merge(total, &more[entry.group as usize])?;
+                self.memory += total.memory();
+            }
+        }
+        Ok(())
+    }
+
+    fn insert(
+        &mut self,
+        layout: &Layout,
+        columns: &[Column<'_>],
+        key: &[u8],
+        entry: &Entry,
+    ) -> Result<usize> {
+        let (grouped, measured) = columns.split_at(layout.grouped().len());
+        let mut ordered = Vec::new();
+        for column in grouped {
+            column.write_ordered(entry.row as usize, &mut ordered)?;
+        }
+        ordered.extend(entry.measure.to_be_bytes());
+        if let Some(place) = entry.measure.checked_sub(1) {
+            measured[place as usize].write_ordered(entry.row as usize, &mut ordered)?;
+        }
+
+        self.memory +=
+            GROUP_OVERHEAD + key.len() + ordered.len() + measured.len() * Total::default().memory();
+        self.places.insert(key.into(), self.keys.len() as u32);
+        self.keys.push((ordered, entry.measure == 0));
+        self.sizes.push(0);
+        self.totals.resize(self.totals.len() + measured.len(), Total::default());
+        Ok(self.keys.len() - 1)
+    }
+
+    fn write_to(self, batch: &mut Batch) -> Result<()> {
+        let width = self.totals.len() / self.keys.len().max(1);
+        for (place, (key, is_group)) in self.keys.iter().enumerate() {
+            batch.push_with(|out| {
+                let start = out.len();
+                out.put_bytes(key)?;
+                let key_length = out.len() - start;
+                if *is_group {
+                    out.extend(self.sizes[place].to_be_bytes());
+                    self.totals[place * width..][..width].iter().try_for_each(|total| total.write(out))?;
+                }
+                Ok(key_length)
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// The records for all rows of a table. A group may have several.
+pub struct Subtotals {
+    schema: Arc<Schema>,
+    layout: Arc<Layout>,
+    parts: Option<Results<Part>>,
+    memory: usize,
+    /// The tables, unless they are being updated.
+    tables: Vec<HashTable>,
+    updating: Ordered<Result<HashTable>>,
+}
+
+impl Subtotals {
+    pub fn new(table: Table, columns: TableSchema, layout: Arc<Layout>, memory: usize) -> Self {
+        let of_parts = layout.clone();
+        let parts = table.run(move |batch| Part::new(&of_parts, batch.all_columns(&columns)?, batch.len()));
+        let schema = Arc::new(Schema::new(Class::named("BytesWritable"), Class::named("totals")));
+        Self { schema, layout, parts: Some(parts), memory, tables: Vec::new(), updating: Ordered::new() }
+    }
+
+    /// Adds up batches until the tables are full or there are no more.
+    fn fill(&mut self) -> Result<()> {
+        self.tables.resize_with(TABLES, HashTable::default);
+        while self.parts.is_some() {
+            let parts = Arc::new(self.next_parts()?);
+            self.wait()?;
+            let is_full = self.tables.iter().map(|table| table.memory).sum::<usize>() > self.memory;
+            for (place, mut table) in self.tables.drain(..).enumerate() {
+                let parts = parts.clone();
+                let layout = self.layout.clone();
+                self.updating.submit(0, move || {
+                    parts
+                        .iter()
+                        .try_for_each(|part| table.add(&layout, part, &part.entries[place]))
+                        .map(|()| table)
+                });
+            }
+            if is_full {
+                break;
+            }
+        }
+        self.wait()
+    }
+
+    fn next_parts(&mut self) -> Result<Vec<Part>> {
+        let mut parts = Vec::new();
+        let mut groups = 0;
+        let mut size = 0;
+        while groups < STEP_GROUPS && size < STEP_SIZE {
+            let Some(part) = self.parts.as_mut().and_then(Iterator::next).transpose()? else {
+                self.parts = None;
+                break;
+            };
+            groups += part.entries.iter().map(Vec::len).sum::<usize>() + 1;
+            size += seqfile_table::array::size(&part.arrays);
+            parts.push(part);
+        }
+        Ok(parts)
+    }
+
+    fn wait(&mut self) -> Result<()> {
+        while let Some(table) = self.updating.take() {
+            self.tables.push(table?);
+        }
+        Ok(())
+    }
+}
+
+impl Source for Subtotals {
+    fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
+        if self.tables.is_empty() && self.parts.is_some() {
+            self.fill()?;
+        }
+        let Some(table) = self.tables.pop() else { return Ok(false) };
+        batch.begin(&self.schema, Origin::default());
+        table.write_to(batch).map(|()| true)
+    }
+}
