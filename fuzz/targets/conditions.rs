@@ -7,7 +7,8 @@ use seqfile_core::model::Value;
 use seqfile_core::storage::Input;
 use seqfile_core::stream;
 use seqfile_filters::sql::{Condition, Selection};
-use seqfile_formats::csv::CsvReader;
+use seqfile_formats::csv::CsvReadOptions;
+use seqfile_formats::{Format, ReadRequest};
 use seqfile_formats::spec::{Spec, SpecOptions};
 use seqfile_table::scan::{Bounds, Condition as _};
 use seqfile_table::{Stream, Table};
@@ -18,14 +19,16 @@ const ROWS: &str = r#"1;0.1;1.50;é%;true;2020-02-29;2020-02-29 10:00:00.5;/w==;
 -9223372036854775808;NaN;-9999999999999999999999999999.9999999999;;false;-200000-01-01;+200000-12-31;AA==;[];{};{};1e999
 0;;;12;;;;;;;;"#;
 
-static READER: LazyLock<CsvReader> = LazyLock::new(|| {
+static REQUEST: LazyLock<ReadRequest> = LazyLock::new(|| {
     stream::set_threads(1);
-    let types = Spec::parse(SPEC, &SpecOptions::default()).unwrap().fields();
-    CsvReader::new().separator(b';').quotes(false).header(false).types(types)
+    let mut request = ReadRequest { separator: Some(b";".into()), ..ReadRequest::default() };
+    request.value.spec = Some(Spec::parse(SPEC, &SpecOptions::default()).unwrap());
+    *request.options.as_mut() = CsvReadOptions::new().no_quotes(true).no_header(true);
+    request
 });
 
 fn table() -> Table {
-    READER.source(Input::from_bytes("rows", ROWS)).unwrap()
+    Format::Csv.open(&REQUEST, Input::from_bytes("rows", ROWS)).unwrap().into_table()
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -57,6 +57,7 @@ impl Clock {
 pub struct Zone(TimeZone);
 
 impl Zone {
+    /// The zone without an offset.
     pub const UTC: Self = Self(TimeZone::UTC);
 
     /// The zone with an IANA name, or with an offset such as `+02:00` or `GMT+02:00`.
@@ -172,8 +173,8 @@ mod tests {
     #[test]
     fn wall_clocks_and_instants_follow_the_zone() {
         let zone = Zone::named("America/Los_Angeles").unwrap();
-        let (instant, wall_clock) =
-            ("2020-01-02 04:00:00".parse().unwrap(), "2020-01-01 20:00:00".parse().unwrap());
+        let instant = "2020-01-02 04:00:00".parse().unwrap();
+        let wall_clock = "2020-01-01 20:00:00".parse().unwrap();
         assert_eq!(zone.java_wall_clock(instant).unwrap(), wall_clock);
         assert_eq!(zone.instant(wall_clock).unwrap(), instant);
         assert_eq!(

@@ -22,7 +22,6 @@ pub struct Encoding {
 
 impl Encoding {
     /// UTF-8's mark.
-    #[doc(hidden)]
     pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
     fn of(set: &'static encoding_rs::Encoding) -> Self {
@@ -30,7 +29,6 @@ impl Encoding {
     }
 
     /// The set that Java knows by this name, unless that is UTF-8.
-    #[doc(hidden)]
     pub fn of_java(name: &str) -> Result<Option<Self>> {
         let plain = name.to_ascii_lowercase().replace(['-', '_'], "");
         let is_latin1 = ["iso88591", "88591", "latin1", "l1"].contains(&&*plain);
@@ -44,17 +42,16 @@ impl Encoding {
     }
 
     /// The set that a byte order mark at the start of `input` names, if that is UTF-16.
-    #[doc(hidden)]
     pub fn of_utf16_mark(input: &mut Input) -> Result<Option<Self>> {
         let marked = encoding_rs::Encoding::for_bom(input.peek(3)?).map(|(encoding, _)| encoding);
         Ok(marked.filter(|&encoding| encoding != encoding_rs::UTF_8).map(Self::of))
     }
 
     /// All of `input` as UTF-8. A byte order mark takes precedence over this set.
-    #[doc(hidden)]
     pub fn decode(self, input: Input) -> Input {
         let name = input.name().to_owned();
-        let (decoder, is_latin1) = (Some(self.set.new_decoder()), self.is_latin1);
+        let decoder = Some(self.set.new_decoder());
+        let is_latin1 = self.is_latin1;
         Input::from_reader(
             name,
             Decoded { input, decoder, is_latin1, text: Cursor::default(), failure: None },
@@ -69,7 +66,7 @@ impl Encoding {
         self.to_utf8(class.content(bytes)?).map(|text| out.put_text(text.as_bytes()))
     }
 
-    #[doc(hidden)]
+    /// `bytes`, which are in this character set, as text.
     pub fn to_utf8(self, bytes: &[u8]) -> Result<Cow<'_, str>> {
         if self.is_latin1 {
             return Ok(encoding_rs::mem::decode_latin1(bytes));

@@ -156,7 +156,8 @@ pub fn encode_result(cells: Vec<Cell>, out: &mut Vec<u8>) {
 }
 
 fn read_old_result(input: &mut DataInput<'_>) -> Result<Vec<Cell>> {
-    let (mut input, mut cells) = (DataInput::new(input.bytes()?), Vec::new());
+    let mut input = DataInput::new(input.bytes()?);
+    let mut cells = Vec::new();
     while !input.remaining().is_empty() {
         cells.push(DataInput::read_all(input.bytes()?, read_key_value)?);
     }
@@ -164,7 +165,8 @@ fn read_old_result(input: &mut DataInput<'_>) -> Result<Vec<Cell>> {
 }
 
 fn read_key_value(input: &mut DataInput<'_>) -> Result<Cell> {
-    let (key_size, value_size) = (input.i32()?, input.i32()?);
+    let key_size = input.i32()?;
+    let value_size = input.i32()?;
     let mut key = DataInput::new(input.take(input.count(key_size)?)?);
     let value = input.take(input.count(value_size)?)?.into();
 
@@ -209,10 +211,8 @@ impl Serialization for ResultClass {
     fn read<'a>(&self, input: &mut DataInput<'a>) -> Result<Value<'a>> {
         let bytes = |bytes: Vec<u8>| Value::Bytes(bytes.into());
         let cells = decode_result(input.take_rest())?.into_iter().map(|cell| {
-            let (family, name) = (
-                Value::String(utf8(&cell.0.family)?.to_owned().into()),
-                Value::String(cell.known_type()?.1.into()),
-            );
+            let family = Value::String(utf8(&cell.0.family)?.to_owned().into());
+            let name = Value::String(cell.known_type()?.1.into());
             let tags = if cell.0.tags.is_empty() { Value::Null } else { bytes(cell.0.tags) };
             let values = vec![
                 bytes(cell.0.row),

@@ -43,6 +43,7 @@ pub fn read<'a>(document: &'a RawValue, data_type: &Type) -> Result<Value<'a>> {
 pub struct Reader<'r> {
     /// The column's name. Without one, each member of an object is a column.
     pub column: Option<&'r str>,
+    /// Where members go that do not fit.
     pub losses: &'r Losses,
 }
 
@@ -160,7 +161,10 @@ pub fn string(quoted: &str) -> Result<Cow<'_, str>> {
 
 /// A valid document without the blanks between its tokens.
 fn compact(text: &str) -> Result<Cow<'_, str>> {
-    let (mut in_string, mut is_escaped, mut depth, mut deepest) = (false, false, 0, 0);
+    let mut in_string = false;
+    let mut is_escaped = false;
+    let mut depth = 0;
+    let mut deepest = 0;
     let mut compact = text.to_owned();
     compact.retain(|character| {
         match character {

@@ -246,7 +246,8 @@ fn read_number(input: &mut DataInput<'_>) -> Result<Decimal> {
         NEGATIVE => ("-", 0xff),
         _ => ("", 0),
     };
-    let (exponent, mut digits) = (i32::from(input.u8()? ^ flip) - 128, String::new());
+    let exponent = i32::from(input.u8()? ^ flip) - 128;
+    let mut digits = String::new();
     while let digit @ 1.. = input.u8()? ^ flip {
         digits.push(digit.into());
     }

@@ -25,11 +25,13 @@ fn write(folder: &Path, name: &str, bytes: &[u8]) -> PathBuf {
 
 /// The jar's classes, unpacked.
 fn classes() -> tempfile::TempDir {
-    let (folder, archive) = (tempfile::tempdir().unwrap(), rawzip::ZipArchive::from_slice(JAR).unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let archive = rawzip::ZipArchive::from_slice(JAR).unwrap();
     let mut entries = archive.entries();
     while let Some(entry) = entries.next_entry().unwrap() {
         if !entry.is_dir() {
-            let (stored, mut bytes) = (archive.get_entry(entry.wayfinder()).unwrap(), Vec::new());
+            let stored = archive.get_entry(entry.wayfinder()).unwrap();
+            let mut bytes = Vec::new();
             DeflateDecoder::new(stored.data()).read_to_end(&mut bytes).unwrap();
             write(folder.path(), str::from_utf8(entry.file_path().as_ref()).unwrap(), &bytes);
         }
@@ -138,7 +140,9 @@ fn a_class_that_is_cut_anywhere_is_refused() {
 
 #[test]
 fn changed_classes_never_panic() {
-    let (folder, mut chance, mut derived) = (classes(), fastrand::Rng::with_seed(1), 0);
+    let folder = classes();
+    let mut chance = fastrand::Rng::with_seed(1);
+    let mut derived = 0;
     for (class, _) in promises().into_iter().filter(|(class, _)| class != "idioms.Explosive") {
         let name = format!("{}.class", class.replace('.', "/"));
         let bytes = fs::read(folder.path().join(&name)).unwrap();

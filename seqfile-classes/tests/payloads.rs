@@ -48,7 +48,8 @@ fn files() -> impl Iterator<Item = (&'static str, &'static str)> {
 }
 
 fn all<T>(source: Box<dyn Source>, read: impl Fn(Record<'_>) -> Result<T>) -> Result<Vec<T>> {
-    let (mut records, mut results) = (Records::new(source), Vec::new());
+    let mut records = Records::new(source);
+    let mut results = Vec::new();
     while let Some(record) = records.read()? {
         results.push(read(record)?);
     }
@@ -95,7 +96,8 @@ fn a_cut_value_is_refused_and_a_changed_one_never_panics() {
         for mut bytes in all(source, |record| Ok(record.value().to_vec())).unwrap() {
             assert!(class.decode(&bytes[..random.usize(..bytes.len())]).is_err(), "{name}");
             for _ in 0..20 {
-                let (at, change) = (random.usize(..bytes.len()), 1 << random.u8(..8));
+                let at = random.usize(..bytes.len());
+                let change = 1 << random.u8(..8);
                 bytes[at] ^= change;
                 class.decode(&bytes).map(|value| json(&value)).ok();
                 bytes[at] ^= change;
@@ -111,7 +113,8 @@ fn elements_are_counted_numbered_and_copied() {
         assert!(stream::count(stored(name), Need::Count).unwrap() < 10);
         assert_eq!(stream::count(open(name, spec), Need::Count).unwrap(), elements.len() as u64);
 
-        let (mut batches, mut numbers) = (Pipeline::new(open(name, spec)), Vec::new());
+        let mut batches = Pipeline::new(open(name, spec));
+        let mut numbers = Vec::new();
         while let Some(batch) = batches.next_batch().unwrap() {
             numbers.extend((0..batch.len()).map(|index| batch.number(index)));
         }
@@ -223,7 +226,9 @@ fn mahouts_varints_are_written_and_ordered_by_value() {
         let mut bytes = Vec::new();
         class.encode(&Value::Int(number), &mut bytes).map(|()| bytes)
     };
-    let (low, high, order) = (encoded(-300).unwrap(), encoded(21).unwrap(), class.order().unwrap());
+    let low = encoded(-300).unwrap();
+    let high = encoded(21).unwrap();
+    let order = class.order().unwrap();
     assert_eq!((&high[..], order.hash(&low)), (&[42][..], -300));
     assert!(order.compare(&low, &high).is_lt() && encoded(1 << 31).is_err());
 }

@@ -87,7 +87,8 @@ fn page() -> String {
     for (path, command) in &commands {
         let flags = command.get_arguments().filter(|flag| flag.get_id() != "help");
         let (shared, own): (Vec<_>, Vec<_>) = flags.partition(is_shared);
-        let (about, usage) = (command.get_about().unwrap(), command.clone().render_usage());
+        let about = command.get_about().unwrap();
+        let usage = command.clone().render_usage();
         let notes = command.get_after_long_help().or(command.get_after_help()).unwrap();
         page += &format!("\n## {path}\n\n{about}.\n\n```text\n{usage}\n\n{notes}\n```\n{}", table(&own));
 

@@ -1,7 +1,6 @@
 //! `Debug` for types whose fields are buffers, open files or closures.
 
 /// Implements `Debug` by the type's name alone.
-#[doc(hidden)]
 #[macro_export]
 macro_rules! debug_by_name {
     ($($name:ident $(<$parameter:tt>)?),+) => {$(

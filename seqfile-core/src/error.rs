@@ -104,13 +104,11 @@ impl Error {
     }
 
     /// The message without its ways out.
-    #[doc(hidden)]
     pub fn bare_message(&self) -> &str {
         &self.0.message[..self.0.message.len() - self.0.hints_size]
     }
 
     /// The same failure as another kind.
-    #[doc(hidden)]
     pub fn with_kind(mut self, kind: ErrorKind) -> Self {
         self.0.kind = kind;
         self

@@ -51,7 +51,6 @@ pub mod wording;
 pub use class::{Class, Registry, Writable};
 pub use codec::Codec;
 pub use error::{Error, ErrorKind, Result};
-#[doc(hidden)]
 pub use fork::PerProcess;
 pub use option::IntoOption;
 pub use seq::{Compression, Reader, Writer};

@@ -54,20 +54,19 @@ pub fn set_spelling(spell: fn(&Setting) -> String) {
 }
 
 /// `template` with each `{option}` and `{option=value}` spelled out. It must hold no text from a file.
-#[doc(hidden)]
 pub fn worded(template: &str) -> String {
     expand(template).0
 }
 
 /// A number with its noun, as in "1 row" and "2 rows".
-#[doc(hidden)]
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The worded text, and the settings that it names.
 pub(crate) fn expand(mut template: &str) -> (String, Vec<Setting>) {
-    let (mut text, mut settings) = (String::new(), Vec::new());
+    let mut text = String::new();
+    let mut settings = Vec::new();
     while let Some((before, rest)) = template.split_once('{')
         && let Some((inside, after)) = rest.split_once('}')
     {

@@ -57,8 +57,8 @@ fn connection() -> Result<&'static Connection> {
         return Ok(connection);
     }
 
-    let (mut config, mut database) =
-        (Handle::empty(ffi::duckdb_destroy_config), Handle::empty(ffi::duckdb_close));
+    let mut config = Handle::empty(ffi::duckdb_destroy_config);
+    let mut database = Handle::empty(ffi::duckdb_close);
     // SAFETY: each object is made before it is used, and a connection keeps its database alive.
     let connection = unsafe {
         check(ffi::duckdb_create_config(&mut config.raw), "make its settings")?;

@@ -1,8 +1,8 @@
 //! The parameters of `read_seq`, made from the toolkit's declarations of options.
 
-use seqfile_toolkit::options::{Declaration, Declared, Given, Kind, declaration_of};
+use seqfile_toolkit::options::{Declaration, Declared, Given, Kind, declaration_of, for_reading};
 use seqfile_toolkit::wording::Setting;
-use seqfile_toolkit::{Error, Filters, Query, ReadOptions, RemoteOptions, Result};
+use seqfile_toolkit::{Error, Result};
 
 /// The one parameter that is no option for reading.
 pub const NANOSECONDS: &str = "nanoseconds";
@@ -11,8 +11,7 @@ const RESERVED: [&str; 4] = ["where", "select", "limit", "null"];
 
 /// The name and kind of each named parameter.
 pub fn all() -> impl Iterator<Item = (&'static str, Kind)> {
-    let declared = [ReadOptions::DECLARED, Query::DECLARED, Filters::DECLARED, RemoteOptions::DECLARED];
-    let offered = declared.into_iter().flatten().filter(|option| is_offered(option));
+    let offered = for_reading().into_iter().filter(|option| is_offered(option));
     offered.map(|option| (option.keyword, option.kind)).chain([(NANOSECONDS, Kind::Switch)])
 }
 
@@ -39,7 +38,7 @@ impl Arguments {
     /// All the options that `T` declares. SQL's strings have no escapes, so they are read as on the command line.
     pub fn options<T: Declared>(&self) -> Result<T> {
         let mut options = T::default();
-        for option in T::DECLARED {
+        for option in T::declared() {
             let values = self.values(option.keyword);
             let mut set =
                 |given| options.set(option.name, &given).map_err(|error| error.context(option.setting()));

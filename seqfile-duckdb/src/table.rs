@@ -25,8 +25,8 @@ impl Table {
         let reading = arguments.options::<ReadOptions>()?.remote(remote);
         let query = arguments.options::<Query>()?.filters(arguments.options()?);
 
-        let (dataset, has_nanoseconds) =
-            (Dataset::new(query.list(&reading, &arguments.paths)?)?, arguments.is_on(NANOSECONDS));
+        let dataset = Dataset::new(query.list(&reading, &arguments.paths)?)?;
+        let has_nanoseconds = arguments.is_on(NANOSECONDS);
         let encoder = ArrowEncoder::new(TableSchema::new(dataset.schema()).warning_of_unknown_classes())
             .nanoseconds(has_nanoseconds);
         Ok(Self { dataset, has_nanoseconds, schema: encoder.schema().clone() })

@@ -16,7 +16,6 @@
 mod java;
 mod record;
 mod sample;
-#[doc(hidden)]
 pub mod sql;
 
 use std::num::NonZero;
@@ -28,7 +27,6 @@ use seqfile_core::{Error, Result};
 
 use java::Pattern;
 use record::Rule;
-#[doc(hidden)]
 pub use sample::sample;
 use seqfile_table::array::{RowResult, each_row};
 use seqfile_table::key::{self, Rekey};
@@ -131,13 +129,11 @@ impl Filter {
     }
 
     /// Whether any condition looks at the keys.
-    #[doc(hidden)]
     pub fn goes_by_keys(&self) -> bool {
         self.conditions.iter().any(|rule| rule.need() == Need::Keys)
     }
 
     /// Whether any condition goes by the order of the keys.
-    #[doc(hidden)]
     pub fn has_range(&self) -> bool {
         self.conditions.iter().any(|rule| matches!(rule, Rule::KeyFrom(_) | Rule::KeyBelow(_)))
     }

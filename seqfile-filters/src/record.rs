@@ -34,7 +34,8 @@ impl Rule {
 
     /// The test for records of `schema`.
     pub fn test<'a>(&'a self, schema: &'a Schema) -> Result<Test<'a>> {
-        let (keys, values) = (schema.key(), schema.value());
+        let keys = schema.key();
+        let values = schema.value();
         let mut text = Vec::new();
 
         Ok(match self {
@@ -62,7 +63,8 @@ impl Rule {
                 Box::new(move |record, _| Ok(content(keys, record.key(), &mut text)?.starts_with(prefix)))
             }
             Self::KeyFrom(bound) | Self::KeyBelow(bound) => {
-                let (order, keeps_below) = (keys.order()?, matches!(self, Self::KeyBelow(_)));
+                let order = keys.order()?;
+                let keeps_below = matches!(self, Self::KeyBelow(_));
                 keys.encode_text(bound, &mut text)
                     .map_err(|error| Error::usage(error.context("the key bound")))?;
                 Box::new(move |record, _| {

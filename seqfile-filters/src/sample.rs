@@ -45,7 +45,8 @@ impl Sample {
         let lot = |number: u64| {
             mix(number.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(mix(self.seed.wrapping_add(1))))
         };
-        let (mut winners, mut first) = (BTreeMap::new(), 0);
+        let mut winners = BTreeMap::new();
+        let mut first = 0;
         for batch in table.batches() {
             let mut batch = batch?;
             let highest = winners

@@ -77,7 +77,8 @@ const CONSTANTS: &str = "NULL;TRUE;0;-1;9223372036854775807;0.5;1e308;.000000000
 
 fn expression(random: &mut Rng, fields: &[Field], depth: u32) -> String {
     let mut one_of = |choices: &'static str| random.choice(Vec::from_iter(choices.split(';'))).unwrap();
-    let (form, constant) = (one_of(FORMS), one_of(CONSTANTS));
+    let form = one_of(FORMS);
+    let constant = one_of(CONSTANTS);
     match random.u8(..4) {
         0 if depth == 0 => constant.into(),
         _ if depth == 0 => random.choice(fields).unwrap().name().into(),
@@ -91,7 +92,8 @@ fn expression(random: &mut Rng, fields: &[Field], depth: u32) -> String {
 
 #[test]
 fn any_expression_gives_values_of_its_type_or_says_why_not() {
-    let (mut random, fields) = (Rng::with_seed(18), tables::all_fields());
+    let mut random = Rng::with_seed(18);
+    let fields = tables::all_fields();
     let mut computed = 0;
     for _ in 0..10_000 {
         let text = expression(&mut random, &fields, 2);

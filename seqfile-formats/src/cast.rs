@@ -36,7 +36,8 @@ pub fn cast(source: Stream, key: Option<Class>, value: Option<Class>) -> Result<
         Some(new) if new.name() != old.name() || old.stored_class().is_some() => Side::Converted,
         _ => Side::Unchanged,
     };
-    let (mut key_side, mut value_side) = (side(from.key(), &key), side(from.value(), &value));
+    let mut key_side = side(from.key(), &key);
+    let mut value_side = side(from.value(), &value);
 
     let mut to = Schema::clone(&from);
     if let (Type::Row(fields), Side::Converted) = (from.value().data_type(), value_side) {
@@ -103,7 +104,8 @@ fn warn_of_base64(field: &Field, class: &Class) {
 
 impl Stage for Conversion {
     fn run(&self, batch: &mut Batch) -> Result<()> {
-        let (from, to) = (&self.from, &self.to);
+        let from = &self.from;
+        let to = &self.to;
         batch.try_rewrite(|record, out| {
             let row = if let (Side::Column(_), _) | (_, Side::Column(_)) = (self.key, self.value) {
                 from.value().decode(record.value())?

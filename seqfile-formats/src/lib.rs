@@ -1,18 +1,20 @@
-//! File formats other than the SequenceFile, each a source or a sink.
+//! The file formats. Each is one module with its [`Descriptor`] and its options, and one line in the list of [`Format`].
 //!
-//! | to | see |
-//! | --- | --- |
-//! | read text, key/value, hex or JSONL files | [`lines`] |
-//! | print records, or write such files | [`print`](mod@print) |
-//! | show rows to a person | [`screen`] |
-//! | read or write tables | [`csv`], [`avro`], [`orc`], `parquet`, `arrow` |
-//! | pack or unpack files | [`archive`] |
-//! | decode Hive, HBase, Nutch and Mahout classes | [`registry`] |
-//! | describe a layout that the header does not | [`spec`] |
+//! ```
+//! use seqfile_core::storage::Input;
+//! use seqfile_formats::{Format, ReadRequest};
+//!
+//! let input = Input::from_bytes("towns.csv", "town,people\nGraz,300000\n");
+//! assert_eq!(Format::Csv.open(&ReadRequest::default(), input)?.count()?, 1);
+//! # Ok::<(), seqfile_core::Error>(())
+//! ```
+//!
+//! `seqfile-toolkit` does the same from paths and URLs. [`registry`] knows the classes of Hive, HBase, Nutch and Mahout,
+//! and [`spec`] describes a layout that a header does not.
 //!
 //! The features `archives` (zip and tar), `parquet` and `protobuf` are on by default, and `arrow` is not.
 
-pub mod archive;
+mod archive;
 #[cfg(feature = "arrow")]
 pub mod arrow;
 #[cfg(all(feature = "parquet", not(feature = "arrow")))]
@@ -23,18 +25,26 @@ mod cast;
 pub mod csv;
 pub mod days;
 mod encoded;
+pub mod format;
 pub mod lines;
+pub mod options;
 pub mod orc;
 #[cfg(feature = "parquet")]
 pub mod parquet;
-pub mod print;
-#[doc(hidden)]
+mod parquet_formats;
+mod print;
 pub mod rcfile;
-pub mod screen;
+mod request;
+mod screen;
+mod seq;
 
-pub use cast::cast;
-#[doc(hidden)]
-pub use cast::columns_as_pairs;
+pub use cast::{cast, columns_as_pairs};
+pub use format::{Descriptor, Format};
+pub use parquet_formats::ParquetOptions;
+pub use request::{
+    Changes, FormatReadOptions, FormatWriteOptions, InTable, Meaning, ReadRequest, WriteRequest,
+};
+pub use seq::SeqOptions;
 pub use seqfile_classes::{Encoding, hbase, registry, spec};
 
 /// Logs a warning the first time that `$once`, a [`std::sync::Once`], comes here.

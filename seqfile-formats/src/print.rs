@@ -12,11 +12,10 @@ use seqfile_table::sink::TextSink;
 use seqfile_table::{Sides, TableSchema, json};
 
 use crate::encoded::ByteOutput;
-use crate::warn_once;
+use crate::{WriteRequest, warn_once};
 
 /// How a record becomes a line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Style {
     /// Java's `toString` of the key and the value, as `hadoop fs -text` prints them.
     Printed,
@@ -39,12 +38,24 @@ enum Side {
     Value,
 }
 
-/// The options for writing records as lines.
-pub struct Printer {
+/// Starts writing records to `output`, a line for each.
+pub fn lines(style: Style, request: &WriteRequest, output: Output) -> Box<dyn Sink> {
+    ByteOutput::new(output, request.outer_codec.clone()).for_records(Printer {
+        style,
+        sides: request.sides,
+        separator: request.separator.clone().unwrap_or_else(|| b"\t".into()),
+        must_read_back: !request.is_named,
+        unknown: UnknownClasses::new(),
+        ambiguous: Once::new(),
+        dropped_keys: Once::new(),
+    })
+}
+
+struct Printer {
     style: Style,
     sides: Sides,
     separator: Vec<u8>,
-    codec: Option<Codec>,
+    /// Whether it is a loss, and not just how TextOutputFormat works, if a record does not read back as one.
     must_read_back: bool,
     unknown: UnknownClasses,
     ambiguous: Once,
@@ -52,45 +63,6 @@ pub struct Printer {
 }
 
 impl Printer {
-    /// Prints both sides, with a tab between them.
-    pub fn new(style: Style) -> Self {
-        Self {
-            style,
-            sides: Sides::Both,
-            separator: b"\t".to_vec(),
-            codec: None,
-            must_read_back: false,
-            unknown: UnknownClasses::new(),
-            ambiguous: Once::new(),
-            dropped_keys: Once::new(),
-        }
-    }
-
-    /// Prints only one side.
-    pub fn sides(self, sides: Sides) -> Self {
-        Self { sides, ..self }
-    }
-
-    /// What goes between the key and the value.
-    pub fn separator(self, separator: impl Into<Vec<u8>>) -> Self {
-        Self { separator: separator.into(), ..self }
-    }
-
-    /// Compresses the whole output.
-    pub fn codec(self, codec: impl Into<Option<Codec>>) -> Self {
-        Self { codec: codec.into(), ..self }
-    }
-
-    /// Whether it is a loss, and not just how TextOutputFormat works, if a record does not read back as one.
-    pub fn must_read_back(self, must_read_back: bool) -> Self {
-        Self { must_read_back, ..self }
-    }
-
-    /// Starts writing to `output`.
-    pub fn sink(self, output: Output) -> Box<dyn Sink> {
-        ByteOutput::new(output, self.codec.clone()).for_records(self)
-    }
-
     /// Encodes each record as a line of the wanted sides, each written by `write`.
     #[inline(always)]
     fn lines(
@@ -99,7 +71,8 @@ impl Printer {
         write: impl Fn(Side, &Class, &[u8], &mut Vec<u8>) -> Result<()>,
     ) -> Result<()> {
         let schema = batch.schema().clone();
-        let (keys, values) = (schema.key(), schema.value());
+        let keys = schema.key();
+        let values = schema.value();
         let skips_null = matches!(self.style, Style::Kv | Style::Text);
         let wants_key = self.sides == Sides::Keys
             || self.sides == Sides::Both && !matches!(self.style, Style::Text | Style::Bare);
@@ -188,7 +161,8 @@ impl Printer {
             );
         }
 
-        let (separator, schema) = (memchr::memmem::Finder::new(&self.separator), batch.schema().clone());
+        let separator = memchr::memmem::Finder::new(&self.separator);
+        let schema = batch.schema().clone();
         self.lines(batch, |side, class, bytes, out| {
             let start = out.len();
             self.unchecked_text(side, class, bytes, out)?;
@@ -199,8 +173,8 @@ impl Printer {
                 let cause =
                     if splits_early { "a key holds the separator" } else { "the data holds line ends" };
                 if self.must_read_back {
-                    let (column, text) =
-                        (if side == Side::Key { "key" } else { "value" }, Shown(&out[start..]));
+                    let column = if side == Side::Key { "key" } else { "value" };
+                    let text = Shown(&out[start..]);
                     let cause =
                         format_args!("{cause}, so {text} would not read back; jsonl and CSV can hold it");
                     return schema.losses().report(LossKind::Changed, column, cause);
@@ -280,5 +254,3 @@ impl Stage for Printer {
         if self.sides == Sides::Keys { Need::Keys } else { Need::Records }
     }
 }
-
-seqfile_core::debug_by_name!(Printer);

@@ -49,8 +49,8 @@ impl Copy<'_> {
         let name = quoted(&self.name.replace(|found: char| !found.is_ascii_alphanumeric(), "_"));
         let stored: Vec<_> =
             (0..self.fields.len()).filter(|place| !self.partition_places.contains(place)).collect();
-        let (columns, partitions) =
-            (self.columns(&stored, engine), self.columns(self.partition_places, engine));
+        let columns = self.columns(&stored, engine);
+        let partitions = self.columns(self.partition_places, engine);
         let is_partitioned = !self.partition_places.is_empty();
 
         let mut sql = String::new();

@@ -31,7 +31,9 @@ pub fn partition_name(name: &str, value: Option<&str>) -> String {
 /// The writes and transactions whose files count. By default all do.
 #[derive(Debug, Clone, Default)]
 pub struct Snapshot {
+    /// The write ids that count, as Hive 3 and later number folders.
     pub writes: Committed,
+    /// The transactions that count.
     pub transactions: Committed,
     /// Whether the table has updates and deletes.
     pub is_full_acid: bool,
@@ -40,6 +42,7 @@ pub struct Snapshot {
 /// The ids up to the highest, but for those that are open or aborted.
 #[derive(Debug, Clone, Default)]
 pub struct Committed {
+    /// No id above it counts.
     pub highest: Option<i64>,
     /// In rising order.
     pub invalid: Vec<i64>,
@@ -126,7 +129,9 @@ pub fn current_entries(folder: &Location, entries: Vec<Entry>, snapshot: &Snapsh
         )
         .in_file(folder.join(deletes.name())));
     }
-    let (mut loose, mut bases, mut deltas) = (Vec::new(), Vec::new(), Vec::new());
+    let mut loose = Vec::new();
+    let mut bases = Vec::new();
+    let mut deltas = Vec::new();
     for entry in entries {
         match Written::parse(&entry) {
             Some(written) if !written.is_committed(&folder.join(entry.name()), snapshot)? => {}
@@ -218,7 +223,8 @@ mod tests {
         for _ in 0..2000 {
             // Each folder with the statements whose rows it holds. Nothing is ever cleaned up.
             let mut folders = HashMap::from([("000000_0".to_owned(), vec![(0, 0)])]);
-            let (mut live, mut base) = (vec![(0, 0)], 0);
+            let mut live = vec![(0, 0)];
+            let mut base = 0;
             for write in 1..random.u32(2..9) {
                 if random.u8(..5) == 0 {
                     (live, base) = (vec![(write, 0)], write);

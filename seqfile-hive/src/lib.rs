@@ -1,16 +1,20 @@
-//! A Hive table's definition, from its DDL or its metastore, and the rules of its folders.
+//! Hive's tables.
 //!
-//! This crate serves `seqfile-toolkit`, and its API is not for keeps.
+//! | for | see |
+//! | --- | --- |
+//! | a table's definition | [`table`], from its [`ddl`] or its [`metastore`] |
+//! | which files count | [`folders`], and [`acid`] for updates and deletes |
+//! | how a file becomes the table's rows | [`rows`] |
+//! | the `CREATE TABLE` of a copy | [`create`] |
+//!
+//! To read a table, give its address or its DDL to `seqfile-toolkit`, which puts these together.
 
 pub mod acid;
-#[doc(hidden)]
-pub mod avro;
+mod avro;
 pub mod create;
 pub mod ddl;
-#[doc(hidden)]
 pub mod folders;
-#[doc(hidden)]
 pub mod metastore;
+pub mod rows;
 mod spark;
-#[doc(hidden)]
 pub mod table;

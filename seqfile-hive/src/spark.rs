@@ -97,7 +97,8 @@ fn numbered<'a>(properties: &'a Properties, count: &str, item: &str) -> Result<V
 
 fn fields(row: &Value) -> Result<Vec<Column>> {
     let column = |field: &Value| {
-        let (name, metadata) = (field["name"].as_str().ok_or_else(malformed)?, &field["metadata"]);
+        let name = field["name"].as_str().ok_or_else(malformed)?;
+        let metadata = &field["metadata"];
         let data_type = data_type(&field["type"], metadata["__CHAR_VARCHAR_TYPE_STRING"].as_str());
         Ok(Column {
             name: name.into(),

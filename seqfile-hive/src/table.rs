@@ -9,6 +9,7 @@ pub(crate) const LAZY_SIMPLE: &str = "org.apache.hadoop.hive.serde2.lazy.LazySim
 pub(crate) const TEXT_INPUT: &str = "org.apache.hadoop.mapred.TextInputFormat";
 pub(crate) const SEQUENCE_INPUT: &str = "org.apache.hadoop.mapred.SequenceFileInputFormat";
 pub(crate) const RC_INPUT: &str = "org.apache.hadoop.hive.ql.io.RCFileInputFormat";
+/// The input format of a table that is `STORED AS PARQUET`.
 pub const PARQUET_INPUT: &str = "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat";
 pub(crate) const AVRO_INPUT: &str = "org.apache.hadoop.hive.ql.io.avro.AvroContainerInputFormat";
 pub(crate) const ORC_INPUT: &str = "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat";
@@ -16,45 +17,66 @@ const COMBINED_TEXT_INPUT: &str = "org.apache.hadoop.mapred.lib.CombineTextInput
 const LZO_INPUTS: [&str; 2] =
     ["com.hadoop.mapred.DeprecatedLzoTextInputFormat", "com.hadoop.mapreduce.LzoTextInputFormat"];
 
+/// One column of a table.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Column {
+    /// Its name.
     pub name: String,
+    /// Its type.
     pub data_type: HiveType,
+    /// Its `COMMENT`.
     pub comment: Option<String>,
 }
 
 impl Column {
+    /// A column without a comment.
     pub fn new(name: impl Into<String>, data_type: HiveType) -> Self {
         Self { name: name.into(), data_type, comment: None }
     }
 }
 
+/// A table's definition.
 #[derive(Debug, Clone, Default)]
 pub struct Table {
+    /// Its name.
     pub name: String,
+    /// How new rows are stored.
     pub storage: Storage,
+    /// Those of `PARTITIONED BY`.
     pub partition_columns: Vec<Column>,
+    /// Its `TBLPROPERTIES`.
     pub properties: Properties,
 }
 
 /// How the files of a table, or of one partition, hold its rows.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Storage {
+    /// The columns that the files hold.
     pub columns: Vec<Column>,
+    /// The class that reads the files.
     pub input_format: String,
+    /// The class that makes columns of their records.
     pub serde: String,
+    /// Its `SERDEPROPERTIES`.
     pub serde_properties: Properties,
 }
 
+/// The kind of file that an input format reads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Container {
+    /// Lines.
     Text,
     /// Text, of which only the files that end in `.lzo` count.
     Lzop,
+    /// SequenceFiles, whose values are the rows.
     SequenceFile,
+    /// RCFiles.
     RcFile,
+    /// Parquet files.
     Parquet,
+    /// Avro's container files.
     Avro,
+    /// ORC files.
     Orc,
 }
 
@@ -68,6 +90,7 @@ impl Container {
 /// All that it takes to read the files of one storage.
 #[derive(Debug)]
 pub struct RowFormat {
+    /// The kind of its files.
     pub container: Container,
     /// Where files have columns of their own, this reads any text that is left from before a change of format.
     pub serde: SerDe,
@@ -75,11 +98,13 @@ pub struct RowFormat {
     pub row: HiveType,
     /// Those of the SerDe and of the table.
     pub properties: Properties,
+    /// The character set of its text, unless that is UTF-8.
     pub encoding: Option<Encoding>,
     /// What ends a record of text, if no line end does.
     pub delimiter: Option<Vec<u8>>,
     /// How many records at the start of each file, and at its end, are no rows.
     pub header: u64,
+    /// How many lines at the end of each file are no rows.
     pub footer: u64,
 }
 

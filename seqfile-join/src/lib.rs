@@ -120,7 +120,8 @@ impl Sorter {
     /// The records of sorted parts by key, with ties going to the earlier part. Unsorted input is an error.
     pub fn merge(&self, parts: impl Parts) -> Result<Box<dyn Source>> {
         let schema = parts.part_schema().map_or_else(|| Ok(Schema::of::<(), ()>()), result_of)?;
-        let (order, scratch) = (self.order_of(&schema)?, self.scratch());
+        let order = self.order_of(&schema)?;
+        let scratch = self.scratch();
         Ok(CursorSource::lazy(schema, move || merge::merge_parts(parts, order, scratch)))
     }
 

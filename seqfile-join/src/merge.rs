@@ -47,7 +47,8 @@ impl<C: Cursor> Merge<C> {
         if let Some(cursor) = node.checked_sub(self.cursors.len()) {
             return cursor;
         }
-        let (left, right) = (self.play(2 * node), self.play(2 * node + 1));
+        let left = self.play(2 * node);
+        let right = self.play(2 * node + 1);
         let (winner, loser) = if self.beats(left, right) { (left, right) } else { (right, left) };
         self.losers[node] = loser;
         winner
@@ -71,7 +72,8 @@ impl<C: Cursor> Cursor for Merge<C> {
         let Some(&(mut winner)) = self.losers.first() else { return self.start() };
         self.step(winner)?;
 
-        let (mut node, mut least) = ((self.cursors.len() + winner) / 2, self.ranks[winner]);
+        let mut node = (self.cursors.len() + winner) / 2;
+        let mut least = self.ranks[winner];
         while node > 0 {
             let rival = self.losers[node];
             let rank = self.ranks[rival];
@@ -95,7 +97,8 @@ impl<C: Cursor> Cursor for Merge<C> {
 /// Merges spilled runs in passes, until few enough are left to merge at once.
 pub fn reduce(mut runs: Vec<Run>, order: &Order, scratch: &Scratch) -> Result<Vec<Run>> {
     while runs.len() > MAX_OPEN_RUNS {
-        let (scratch, mut left) = (scratch.fresh(), std::mem::take(&mut runs).into_iter());
+        let scratch = scratch.fresh();
+        let mut left = std::mem::take(&mut runs).into_iter();
         while left.len() > 0 {
             let group = left.by_ref().take(MAX_OPEN_RUNS).collect();
             runs.push(Run::spill_all(Merge::new(group, order.clone()), &scratch)?);
@@ -106,7 +109,8 @@ pub fn reduce(mut runs: Vec<Run>, order: &Order, scratch: &Scratch) -> Result<Ve
 
 /// Merges any number of parts, through the scratch file if they are too many to hold open.
 pub fn merge_parts(mut parts: impl Parts, order: Order, scratch: Scratch) -> Result<Box<dyn Cursor>> {
-    let (count, schema) = (parts.part_count(), parts.part_schema().map(crate::with_nulls));
+    let count = parts.part_count();
+    let schema = parts.part_schema().map(crate::with_nulls);
     let Some(schema) = schema else { return Ok(Box::new(Run::default())) };
     let mut merge_from = |first: usize| {
         let sources =

@@ -129,7 +129,8 @@ impl Run {
         };
         self.buffer.drain(..std::mem::take(&mut self.value_end));
 
-        let (held, count) = (self.buffer.len(), (all.end - *position).min(wanted.max(WINDOW_SIZE) as u64));
+        let held = self.buffer.len();
+        let count = (all.end - *position).min(wanted.max(WINDOW_SIZE) as u64);
         self.buffer.reserve_exact(count as usize);
         self.buffer.resize(held + count as usize, 0);
         scratch.with_file(|file| {

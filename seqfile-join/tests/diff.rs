@@ -72,7 +72,8 @@ fn values_match_by_value() {
 
 #[test]
 fn the_order_of_rows_and_columns_and_the_case_of_names_play_no_part() {
-    let (mut random, fields) = (Rng::with_seed(1), tables::all_fields());
+    let mut random = Rng::with_seed(1);
+    let fields = tables::all_fields();
     let rows = tables::rows(&mut random, &fields, 700);
     let names: Vec<_> = fields.iter().map(|field| field.name().to_uppercase()).collect();
     let reversed = tables::fields(
@@ -87,7 +88,8 @@ fn the_order_of_rows_and_columns_and_the_case_of_names_play_no_part() {
 
 #[test]
 fn one_changed_cell_of_any_type_is_found_with_its_column_and_row() {
-    let (mut random, fields) = (Rng::with_seed(2), tables::all_fields());
+    let mut random = Rng::with_seed(2);
+    let fields = tables::all_fields();
     let rows = tables::rows(&mut random, &fields, 350);
     for (place, field) in fields.iter().enumerate() {
         let mut changed = rows.clone();
@@ -149,8 +151,8 @@ fn digests_are_for_keeps() {
 
 #[test]
 fn a_column_on_one_side_is_a_difference_even_if_the_rest_agree() {
-    let (fields, rows) =
-        (tables::fields([("X", Type::Int8), ("z", Type::Int8)]), [vec![Value::Int(1), Value::Int(2)]]);
+    let fields = tables::fields([("X", Type::Int8), ("z", Type::Int8)]);
+    let rows = [vec![Value::Int(1), Value::Int(2)]];
     let report = diff(pairs(&[[1, 2]]), input(&fields, &rows));
     assert!(!report.is_equal() && report.a.total == report.b.total);
     assert_eq!([report.a.own_columns, report.b.own_columns], [["y"], ["z"]]);
@@ -159,7 +161,8 @@ fn a_column_on_one_side_is_a_difference_even_if_the_rest_agree() {
 #[test]
 fn null_is_never_the_empty_string() {
     let fields = tables::fields([("c", Type::String)]);
-    let (null, empty) = ([vec![Value::Null]], [vec![Value::String("".into())]]);
+    let null = [vec![Value::Null]];
+    let empty = [vec![Value::String("".into())]];
     let is_equal = |form| diff(input(&fields, &null), input(&fields, &empty).form(form)).is_equal();
     assert_eq!([Form::Typed, Form::Csv, Form::Jsonl].map(is_equal), [false; 3]);
 }

@@ -63,9 +63,11 @@ impl Parts for Table {
 }
 
 fn collect(source: Result<Box<dyn Source>>) -> Result<Rows> {
-    let (mut records, mut rows) = (Records::new(source?), Vec::new());
+    let mut records = Records::new(source?);
+    let mut rows = Vec::new();
     while let Some(record) = records.read()? {
-        let (mut key, mut value) = (Vec::new(), Vec::new());
+        let mut key = Vec::new();
+        let mut value = Vec::new();
         record.schema().key().write_text(record.key(), &mut key)?;
         record.schema().value().write_text(record.value(), &mut value)?;
         rows.push((String::from_utf8(key).unwrap(), String::from_utf8(value).unwrap()));

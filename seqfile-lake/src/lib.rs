@@ -36,6 +36,15 @@ pub enum TableFormat {
 }
 
 impl TableFormat {
+    /// The table format that an output of `format` is in, if any.
+    pub fn of(format: seqfile_formats::Format) -> Option<Self> {
+        match format {
+            seqfile_formats::Format::Iceberg => Some(Self::Iceberg),
+            seqfile_formats::Format::Delta => Some(Self::Delta),
+            _ => None,
+        }
+    }
+
     /// The format of the table in `folder`, which holds these `entries`, if it is one.
     pub fn of_folder(folder: &Location, entries: &[Entry]) -> Result<Option<Self>> {
         for (format, name) in [(Self::Delta, delta::LOG_FOLDER), (Self::Iceberg, iceberg::METADATA_FOLDER)] {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use seqfile_toolkit::storage::{Destination, EntryKind, Location};
-use seqfile_toolkit::{RemoteOptions, locate};
+use seqfile_toolkit::{RemoteOptions, check_job_output, locate};
 
 use crate::engine::run;
 use crate::error::Outcome;
@@ -26,7 +26,7 @@ impl Folder {
 
     /// Fails if the folder holds something that no job wrote.
     fn check_replaceable(&self, py: Python<'_>) -> Outcome<()> {
-        run(py, || Destination::from(&self.0).replace(true).folder().map(drop))
+        run(py, || Destination::from(&self.0).replace(true).check_folder(check_job_output).folder().map(drop))
     }
 
     /// The names in a subfolder, or else in the folder itself, each with whether it is a folder's.

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
-use seqfile_toolkit::options::{Declaration, Declared, Given, Kind, declaration_of};
+use seqfile_toolkit::options::{
+    Declaration, Declared, Given, Kind, declaration_of, for_reading, for_writing,
+};
 use seqfile_toolkit::wording::Setting;
-use seqfile_toolkit::{Error, Filters, Query, ReadOptions, RemoteOptions, WriteOptions};
+use seqfile_toolkit::{Error, RemoteOptions, WriteOptions};
 
 use crate::error::Outcome;
 
@@ -29,7 +31,7 @@ impl<'py> Options<'py> {
     /// Takes all the options that `T` declares.
     pub fn declared<T: Declared>(&self) -> Outcome<T> {
         let mut options = T::default();
-        for option in T::DECLARED {
+        for option in T::declared() {
             for given in self.take(option.keyword, |value| convert(value, option.kind))?.unwrap_or_default() {
                 options.set(option.name, &given).map_err(|error| error.context(option.keyword))?;
             }
@@ -120,11 +122,6 @@ pub fn keyword(setting: &Setting) -> String {
 /// The kind of each keyword, for reading and for writing. A test holds `_options.py` to it.
 #[pyfunction]
 pub fn declared() -> [BTreeMap<&'static str, String>; 2] {
-    let kinds = |groups: &[&[Declaration]]| {
-        groups.concat().iter().map(|option| (option.keyword, format!("{:?}", option.kind))).collect()
-    };
-    [
-        kinds(&[ReadOptions::DECLARED, Query::DECLARED, Filters::DECLARED, RemoteOptions::DECLARED]),
-        kinds(&[WriteOptions::DECLARED, RemoteOptions::DECLARED]),
-    ]
+    let kind_of = |option: &Declaration| (option.keyword, format!("{:?}", option.kind));
+    [for_reading(), for_writing()].map(|options| options.into_iter().map(kind_of).collect())
 }

@@ -9,13 +9,13 @@ use seqfile_classes::key::OrderedKey;
 use seqfile_classes::spec::stored::{self, KeyNote};
 use seqfile_core::class::{DataInput, DataOutput, Serialization};
 use seqfile_core::model::{Fields, Type, Value};
-use seqfile_core::stream::{Batch, Source, Stage, Staged};
+use seqfile_core::stream::{Batch, Source, Staged};
 use seqfile_core::wording::worded;
 use seqfile_core::{Class, Error, Result, Schema};
 
 use crate::array::{self, RowResult};
 use crate::scan::Scan;
-use crate::{Rows, Table, TableBatch, TableSchema, find_column};
+use crate::{ColumnNames, Rows, Table, TableBatch, TableSchema, find_column};
 
 /// The columns of a key, and its class.
 #[derive(Debug, Clone)]
@@ -28,9 +28,10 @@ pub struct Key {
 impl Key {
     /// The key that `names` spells, as in `a,b`. A column whose whole name that is comes first.
     pub fn parse(fields: &Fields, names: &str) -> Result<Self> {
-        find_columns(fields, names).map(|places| Self::of_places(fields, places))
+        ColumnNames::from(names).places(fields).map(|places| Self::of_places(fields, places))
     }
 
+    /// The key of the columns at `places` among `all`.
     pub fn of_places(all: &Fields, places: Vec<usize>) -> Self {
         let fields: Fields = places.iter().map(|&place| all[place].clone()).collect();
         let class = match &fields[..] {
@@ -41,14 +42,17 @@ impl Key {
         Self { places, fields, class }
     }
 
+    /// The places of its columns.
     pub fn places(&self) -> &[usize] {
         &self.places
     }
 
+    /// Its columns.
     pub fn fields(&self) -> &Fields {
         &self.fields
     }
 
+    /// The class that it has in records.
     pub fn class(&self) -> &Class {
         &self.class
     }
@@ -78,20 +82,6 @@ impl Key {
     }
 }
 
-/// The places of the columns in a list such as `a,b`. A column whose whole name that is comes first.
-pub fn find_columns(fields: &Fields, names: &str) -> Result<Vec<usize>> {
-    let places = match find_column(fields, names) {
-        Err(_) if names.contains(',') => {
-            names.split(',').map(|name| find_column(fields, name.trim())).collect::<Result<Vec<_>>>()?
-        }
-        whole => vec![whole?],
-    };
-    match places.iter().enumerate().find(|(index, place)| places[..*index].contains(place)) {
-        Some((_, &place)) => Err(Error::usage(format!("the column {} is named twice", fields[place].name()))),
-        None => Ok(places),
-    }
-}
-
 /// Puts rows under some of their columns. An old key that carries anything becomes a column itself.
 #[derive(Debug)]
 pub struct Rekey {
@@ -107,7 +97,7 @@ pub struct Rekey {
 
 impl Rekey {
     /// For records of `schema`, and the columns that `names` spells.
-    pub fn new(schema: &Arc<Schema>, names: &str) -> Result<Self> {
+    pub fn new(schema: &Arc<Schema>, names: &ColumnNames) -> Result<Self> {
         let (columns, key) = Self::find(schema, names)?;
         let partition = columns.partition_places();
         let keeps_partition = !key.iter().any(|place| partition.contains(place));
@@ -116,14 +106,14 @@ impl Rekey {
     }
 
     /// Like [`new`](Self::new), for rows that will be mixed with those of other files, and so take their partition along.
-    pub fn with_partition(schema: &Arc<Schema>, names: &str) -> Result<Self> {
+    pub fn with_partition(schema: &Arc<Schema>, names: &ColumnNames) -> Result<Self> {
         let (columns, key) = Self::find(schema, names)?;
         let places = columns.all();
         Self::of_places(schema, columns, places, key, false)
     }
 
     /// Like [`new`](Self::new), for a stage that wants only the keys. The rows have no other columns.
-    pub fn keys_alone(schema: &Arc<Schema>, names: &str) -> Result<Self> {
+    pub fn keys_alone(schema: &Arc<Schema>, names: &ColumnNames) -> Result<Self> {
         let (columns, places) = Self::find(schema, names)?;
         let key = (0..places.len()).collect();
         Self::of_places(schema, columns.picked(), places, key, false)
@@ -135,13 +125,13 @@ impl Rekey {
         if scan.columns.is_some() { Self { columns: self.columns.picked(), ..self } } else { self }
     }
 
-    fn find(schema: &Arc<Schema>, names: &str) -> Result<(TableSchema, Vec<usize>)> {
+    fn find(schema: &Arc<Schema>, names: &ColumnNames) -> Result<(TableSchema, Vec<usize>)> {
         if !matches!(schema.value().data_type(), Type::Row(_)) {
             let error = Error::usage(worded("{key} names a column, but the values are no rows"));
             return Err(error.suggest("describe them with {value_as}, or read a table with {from=csv}"));
         }
         let columns = TableSchema::new(schema);
-        find_columns(columns.fields(), names).map(|places| (columns, places))
+        names.places(columns.fields()).map(|places| (columns, places))
     }
 
     fn of_places(
@@ -186,7 +176,7 @@ impl Rekey {
 
 /// The rows of `table`, each under the columns that `names` spells.
 pub fn rekey(table: Table, names: &str) -> Result<Table> {
-    Ok(Arc::new(Rekey::new(table.schema().records(), names)?).apply(table))
+    Ok(Arc::new(Rekey::new(table.schema().records(), &names.into())?).apply(table))
 }
 
 /// Whether there are several keys, and each is empty, as a Hive table's are.
@@ -308,7 +298,8 @@ impl Nullable {
             }
             _ => return None,
         };
-        let (stored, mut bytes) = (Class::named(name), Vec::new());
+        let stored = Class::named(name);
+        let mut bytes = Vec::new();
         stored.encode(&least, &mut bytes).ok()?;
         let has_year = matches!(data_type, Type::Date | Type::Timestamp);
         Some(stored.clone().with_meaning(Self { stored, has_year, least: bytes }))

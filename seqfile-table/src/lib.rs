@@ -20,6 +20,7 @@
 
 pub mod array;
 mod batch;
+mod column_names;
 pub mod decode;
 pub mod encode;
 pub mod json;
@@ -37,6 +38,7 @@ mod table_field;
 pub mod written;
 
 pub use batch::{ColumnSource, TableBatch};
+pub use column_names::ColumnNames;
 pub use packed::is_table_row;
 pub use rows::Rows;
 pub use run::Results;

@@ -29,9 +29,21 @@ pub trait Condition: Debug + Send + Sync + RefUnwindSafe {
 #[derive(Debug, Clone)]
 pub enum Bounds {
     /// All are this one, which is the text of a folder's name if the table declares no type for it.
-    Constant { value: Value<'static>, is_untyped: bool },
+    Constant {
+        /// The value in every row.
+        value: Value<'static>,
+        /// Whether it is a folder's text, whose type no table declares.
+        is_untyped: bool,
+    },
     /// Each is null, or from `least` to `greatest`.
-    Range { least: Value<'static>, greatest: Value<'static>, may_be_null: bool },
+    Range {
+        /// No value is below it.
+        least: Value<'static>,
+        /// No value is above it.
+        greatest: Value<'static>,
+        /// Whether any row may be null.
+        may_be_null: bool,
+    },
 }
 
 impl Scan {

@@ -120,7 +120,6 @@ impl TableSchema {
 
     /// The same columns for an output of text. Values that have more to them than their column's type, such as the
     /// scale of each of Sqoop's decimals, become strings.
-    #[doc(hidden)]
     pub fn for_text(mut self) -> Self {
         fn is_loose(data_type: &Type) -> bool {
             matches!(data_type, Type::Any | Type::Decimal { .. }) || data_type.is_nested()
@@ -146,20 +145,17 @@ impl TableSchema {
     }
 
     /// The name of the key's column, if the records are Avro's pairs, whose key is as much a part of the datum as the fields.
-    #[doc(hidden)]
     pub fn avro_key(&self) -> Option<&str> {
         (self.has_key && self.schema.value().name().starts_with("org.apache.avro."))
             .then(|| self.fields[0].name())
     }
 
     /// The places of all columns.
-    #[doc(hidden)]
     pub fn all(&self) -> Vec<usize> {
         (0..self.fields.len()).collect()
     }
 
     /// The places of the columns that come from folders.
-    #[doc(hidden)]
     pub fn partition_places(&self) -> std::ops::Range<usize> {
         usize::from(self.has_key) + self.value_width..self.fields.len()
     }
@@ -251,7 +247,8 @@ impl TableSchema {
 
     /// The values of the columns of `record`.
     pub fn row<'a>(&self, record: Record<'a>) -> Result<Vec<Value<'a>>> {
-        let (schema, mut row) = (record.schema(), Vec::with_capacity(self.fields.len()));
+        let schema = record.schema();
+        let mut row = Vec::with_capacity(self.fields.len());
         if self.checks_key && schema.key_role() == KeyRole::Blank {
             check_blank_key(record.key(), schema)?;
         }

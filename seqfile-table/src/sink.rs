@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 use seqfile_core::Result;
 use seqfile_core::model::Fields;
-use seqfile_core::stream::{Batch, Sink};
+use seqfile_core::stream::{Batch, Ordered, Sink};
 
 use crate::array::{self, RowResult};
 use crate::{Table, TableBatch};
@@ -94,6 +94,18 @@ pub trait AnyTableSink: Send {
 
     /// The sink, for a caller that brings records a batch at a time.
     fn for_records(self: Box<Self>) -> Box<dyn Sink>;
+
+    /// The sink, for a caller that shares one table out among several.
+    fn for_batches(self: Box<Self>) -> Box<dyn BatchSink>;
+}
+
+/// A [`TableSink`] that is brought batches, and encodes them on the pool.
+pub trait BatchSink: Send {
+    /// Takes the next batch. An error may be about an earlier one.
+    fn append(&mut self, batch: TableBatch) -> Result<()>;
+
+    /// Completes and publishes the output.
+    fn finish(self: Box<Self>) -> Result<()>;
 }
 
 impl<E: Send + 'static> AnyTableSink for Box<dyn TableSink<Encoded = E>> {
@@ -103,6 +115,37 @@ impl<E: Send + 'static> AnyTableSink for Box<dyn TableSink<Encoded = E>> {
 
     fn for_records(self: Box<Self>) -> Box<dyn Sink> {
         Box::new(Decoding(*self))
+    }
+
+    fn for_batches(self: Box<Self>) -> Box<dyn BatchSink> {
+        Box::new(Encoding { sink: *self, running: Ordered::new() })
+    }
+}
+
+struct Encoding<E> {
+    sink: Box<dyn TableSink<Encoded = E>>,
+    running: Ordered<Result<E>>,
+}
+
+impl<E: Send + 'static> BatchSink for Encoding<E> {
+    fn append(&mut self, mut batch: TableBatch) -> Result<()> {
+        while (self.running.is_due() || !self.running.has_room(0))
+            && let Some(encoded) = self.running.take()
+        {
+            self.sink.append(encoded?)?;
+        }
+        let encoder = self.sink.encoder();
+        self.running.submit(0, move || {
+            encoder(&mut batch).map_err(|failure| batch.locate(failure.row, failure.error))
+        });
+        Ok(())
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        while let Some(encoded) = self.running.take() {
+            self.sink.append(encoded?)?;
+        }
+        self.sink.finish()
     }
 }
 

@@ -16,10 +16,8 @@
 
 mod compare;
 pub mod database;
-mod format;
+mod job_output;
 mod monitor;
-#[doc(hidden)]
-#[allow(missing_docs)]
 pub mod options;
 mod query;
 mod read;
@@ -27,7 +25,7 @@ mod remote;
 mod write;
 
 pub use compare::{Comparison, Operand};
-pub use format::Format;
+pub use job_output::check_job_output;
 pub use monitor::Monitor;
 pub use query::{Filters, Query};
 pub use read::{
@@ -36,15 +34,13 @@ pub use read::{
 pub use remote::{Remote, RemoteOptions, locate};
 pub use write::{Action, Gone, InPlace, STANDARD_OUTPUT, Step, WriteOptions};
 
-#[doc(hidden)]
 pub use seqfile_classes as classes;
 pub use seqfile_connectors as connectors;
-#[doc(hidden)]
 pub use seqfile_core::PerProcess;
 pub use seqfile_core::{Class, Codec, Error, ErrorKind, Record, Registry, Result, Schema, Split};
 pub use seqfile_core::{class, codec, limits, loss, model, seq, storage, stream, wording};
 pub use seqfile_filters::Filter;
 pub use seqfile_filters::sql::check_functions;
-pub use seqfile_formats as formats;
+pub use seqfile_formats::{self as formats, Format};
 pub use seqfile_join as join;
-pub use seqfile_table::{self as table, Stream, Table};
+pub use seqfile_table::{self as table, ColumnNames, Stream, Table};

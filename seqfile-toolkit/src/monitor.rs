@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use seqfile_connectors::remote::is_url;
-use seqfile_core::storage::{Access, Entry, EntryKind, Location};
+use seqfile_core::storage::{Access, Entry, EntryKind, Location, REQUESTS_AT_ONCE, side_by_side};
 use seqfile_core::stream::{Need, Staged};
 use seqfile_core::{Error, ErrorKind, Result, stream};
 use seqfile_table::Stream;
@@ -110,7 +110,6 @@ impl Monitor {
     }
 
     /// Counts a file that the job reads in some other way, such as a database, among its inputs.
-    #[doc(hidden)]
     pub fn protect(&self, file: impl Into<Location>) {
         let file = file.into();
         if let Ok(Some(entry)) = file.stat() {
@@ -204,8 +203,11 @@ impl Monitor {
 
 impl Sources {
     fn narrowed_by_folders(&self, mut access: Access) -> Result<Access> {
-        for folder in self.folders.iter().chain(&self.trees).filter(|folder| folder.has_permissions()) {
-            folder.stat()?.iter().for_each(|entry| access.narrow(entry));
+        let folders: Vec<_> =
+            self.folders.iter().chain(&self.trees).filter(|folder| folder.has_permissions()).collect();
+        let width = if folders.iter().any(|folder| folder.is_distant()) { REQUESTS_AT_ONCE } else { 1 };
+        for entry in side_by_side(&folders, width, |folder| folder.stat())?.iter().flatten() {
+            access.narrow(entry);
         }
         let mut unread: Vec<_> = self.trees.iter().filter(|tree| tree.has_permissions()).cloned().collect();
         while let Some(folder) = unread.pop() {

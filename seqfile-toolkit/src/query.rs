@@ -3,22 +3,21 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use seqfile_core::stream::Source;
 use seqfile_core::{Error, Result};
 use seqfile_filters::sql::{Condition, Grouping, Selection};
 use seqfile_filters::{Filter, sample};
 use seqfile_formats::columns_as_pairs;
 use seqfile_join::{Sorter, profile, profile_for_screen};
-use seqfile_table::Stream;
 use seqfile_table::scan::Scan;
+use seqfile_table::{ColumnNames, Stream};
 
-use crate::format::Holds;
-use crate::options::{Declared, options, refuse_any};
+use crate::options::{Declared, refuse_any};
 use crate::{Files, Format, ReadOptions};
+use seqfile_formats::format::Holds;
 
 const GROUP_MEMORY: usize = 64 << 20;
 
-options! {
+seqfile_formats::options! {
     /// Which rows and columns are wanted. Files, partitions and columns that it rules out are not read.
     ///
     /// ```
@@ -42,6 +41,7 @@ options! {
         /// The sample's seed; the same seed gives the same records (default: 0)
         seed: maybe u64 [.rare()],
     }
+    nested {}
     internal {
         filters: Filters,
         keeps_records: bool,
@@ -52,7 +52,7 @@ options! {
     }
 }
 
-options! {
+seqfile_formats::options! {
     /// The record filters, as options. A record is kept if it passes all of them.
     Filters
     "Filters" {
@@ -73,6 +73,7 @@ options! {
         /// Keep just the records that would be dropped
         invert: plain bool [],
     }
+    nested {}
     internal {}
 }
 
@@ -96,19 +97,16 @@ impl Query {
     }
 
     /// Whether [`ReadOptions::key`] only tells the filters what to go by, and leaves stored records as they are.
-    #[doc(hidden)]
     pub fn keep_records(self, keeps_records: bool) -> Self {
         Self { keeps_records, ..self }
     }
 
     /// The query by which to list the files of a sort, merge or join, whose result this one then [finishes](Self::finish).
-    #[doc(hidden)]
     pub fn before_mixing(&self) -> Self {
         Self { mixes_files: true, limit: None, ..self.clone() }
     }
 
     /// The condition, for a source that decides it itself.
-    #[doc(hidden)]
     pub fn take_condition(&mut self) -> Option<String> {
         self.condition.take()
     }
@@ -150,7 +148,8 @@ impl Query {
             return Err(Error::value("there is no file to tell the columns that the aggregates name"));
         }
         let rows = inputs.finish()?.into_table();
-        let groups = Sorter::new().memory(GROUP_MEMORY).group(rows, &aggregates, !format.holds_json())?;
+        let groups =
+            Sorter::new().memory(GROUP_MEMORY).group(rows, &aggregates, !format.descriptor().holds_json)?;
         Ok(self.limit.into_iter().fold(groups.into(), Stream::limit))
     }
 
@@ -169,22 +168,34 @@ impl Query {
 
     /// The wanted rows and columns of any source, for an output of `format` if that is known.
     pub fn apply(&self, mut source: Stream, format: Option<Format>) -> Result<Stream> {
-        let Request { condition, filter, .. } = self.parse()?;
-        if !filter.is_empty() {
-            source = filter.apply_to_stream(source);
+        let request = self.parse()?;
+        if !request.filter.is_empty() {
+            source = request.filter.clone().apply_to_stream(source);
         }
-        if let Some(condition) = condition {
+        if let Some(condition) = &request.condition {
             source = condition.apply(source.into_table())?.into();
         }
-        self.finish(source, format)
+        self.finish_parsed(&request, source, format)
     }
 
     /// What follows the choice of rows, and any sort: the sample, the columns and the limit.
-    #[doc(hidden)]
-    pub fn finish(&self, mut source: Stream, format: Option<Format>) -> Result<Stream> {
-        if let Some(selection) = self.parse()?.selection {
+    pub fn finish(&self, source: Stream, format: Option<Format>) -> Result<Stream> {
+        self.finish_parsed(&self.parse()?, source, format)
+    }
+
+    /// The same, where `request` is this query as it was parsed.
+    pub(crate) fn finish_parsed(
+        &self,
+        request: &Request,
+        mut source: Stream,
+        format: Option<Format>,
+    ) -> Result<Stream> {
+        if let Some(selection) = &request.selection {
             source = selection
-                .apply(source.into_table(), !self.keeps_json && !format.is_some_and(Format::holds_json))?
+                .apply(
+                    source.into_table(),
+                    !self.keeps_json && !format.is_some_and(|format| format.descriptor().holds_json),
+                )?
                 .into();
         }
         if let Some(size) = self.sample {
@@ -213,7 +224,8 @@ impl Query {
     }
 
     pub(crate) fn parse(&self) -> Result<Request> {
-        let (filter, is_inverted) = (self.filters.build()?, self.filters.invert);
+        let filter = self.filters.build()?;
+        let is_inverted = self.filters.invert;
         refuse_any(&[
             (self.seed.is_some() && self.sample.is_none(), "{seed} needs {sample}"),
             (
@@ -245,13 +257,7 @@ impl Query {
         };
         if let Some(columns) = &mut columns {
             columns.extend(request.condition.iter().flat_map(|condition| condition.names()));
-            columns.extend(
-                options
-                    .key
-                    .iter()
-                    .flat_map(|key| key.split(',').map(str::trim).chain([&**key]))
-                    .map(String::from),
-            );
+            columns.extend(options.key.iter().flat_map(ColumnNames::candidates).map(String::from));
         }
         let limit = self.limit.filter(|_| self.sample.is_none() && request.filter.is_empty());
         Scan { columns, condition: request.condition.clone().map(|condition| condition as _), limit }

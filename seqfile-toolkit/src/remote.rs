@@ -8,11 +8,10 @@ use seqfile_connectors::remote::{Credentials, is_url};
 use seqfile_core::storage::Location;
 use seqfile_core::{Error, Result};
 
-use crate::options::{options, refuse_any};
+use crate::options::refuse_any;
 
-options! {
+seqfile_formats::options! {
     /// The settings for URLs, as options.
-    #[doc(hidden)]
     RemoteOptions
     "Remote stores" {
         /// Send S3 requests to this server instead of Amazon's (default: $AWS_ENDPOINT_URL)
@@ -26,6 +25,7 @@ options! {
         /// Upload in parts of just this size (default: 8M, and more once an object has passed 39G)
         upload_part_size: maybe usize [.value("SIZE").rare()],
     }
+    nested {}
     internal {}
 }
 
@@ -49,7 +49,6 @@ impl RemoteOptions {
 }
 
 /// The place that a path or URL names. It need not exist.
-#[doc(hidden)]
 pub fn locate(remote: &Remote, path: &Path) -> Result<Location> {
     let underlying = path.to_str().and_then(underlying_url);
     locate_plain(remote, underlying.as_ref().map_or(path, Path::new))?.through_archive()

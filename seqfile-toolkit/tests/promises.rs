@@ -11,13 +11,15 @@ use seqfile_toolkit::classes::recognise::spec_of;
 use seqfile_toolkit::join::Sorter;
 use seqfile_toolkit::model::{Fields, Type, Value};
 use seqfile_toolkit::seq::Layout;
-use seqfile_toolkit::stream::{Records, Source};
+use seqfile_toolkit::stream::Records;
 use seqfile_toolkit::{Class, ErrorKind, Filters, Query, ReadOptions, Result, Schema, Stream, WriteOptions};
 
+use seqfile_toolkit::formats::csv::{CsvReadOptions, CsvWriteOptions};
 use tables::Row;
 
 fn serialized(path: &Path) -> Vec<(Vec<u8>, Vec<u8>)> {
-    let (mut records, mut all) = (Records::new(ReadOptions::new().open([path]).unwrap()), Vec::new());
+    let mut records = Records::new(ReadOptions::new().open([path]).unwrap());
+    let mut all = Vec::new();
     while let Some(record) = records.read().unwrap() {
         all.push((record.key().to_vec(), record.value().to_vec()));
     }
@@ -36,9 +38,12 @@ fn foreign_record(random: &mut Rng) -> (Vec<u8>, Vec<u8>) {
 
 #[test]
 fn what_a_filter_keeps_is_a_subsequence_of_its_inputs_bytes() {
-    let (mut random, folder) = (Rng::with_seed(1), tempfile::tempdir().unwrap());
-    let (input, output) = (folder.path().join("in.seq"), folder.path().join("out.seq"));
-    let (all, by) = (Query::new, |filters| Query::new().filters(filters));
+    let mut random = Rng::with_seed(1);
+    let folder = tempfile::tempdir().unwrap();
+    let input = folder.path().join("in.seq");
+    let output = folder.path().join("out.seq");
+    let all = Query::new;
+    let by = |filters| Query::new().filters(filters);
     let queries = [
         all().condition("n > 1"),
         all().condition("s LIKE 'a%' OR price IS NOT NULL"),
@@ -66,7 +71,8 @@ fn what_a_filter_keeps_is_a_subsequence_of_its_inputs_bytes() {
         for query in &queries {
             let kept = query.clone().keep_records(true).read(&rows.clone().key("n"), [&input]).unwrap();
             WriteOptions::new().force(true).write(kept, &output).unwrap();
-            let (kept, mut rest) = (serialized(&output), records.iter());
+            let kept = serialized(&output);
+            let mut rest = records.iter();
             assert!((1..records.len()).contains(&kept.len()), "{query:?} kept {}", kept.len());
             assert!(kept.iter().all(|record| rest.any(|old| old == record)), "{query:?}");
         }
@@ -81,8 +87,10 @@ fn is_storable(fields: &Fields, row: &Row) -> bool {
 
 #[test]
 fn a_sort_by_a_column_of_any_type_is_in_the_order_of_its_values() {
-    let (mut random, folder) = (Rng::with_seed(2), tempfile::tempdir().unwrap());
-    let (input, output) = (folder.path().join("in.seq"), folder.path().join("out.seq"));
+    let mut random = Rng::with_seed(2);
+    let folder = tempfile::tempdir().unwrap();
+    let input = folder.path().join("in.seq");
+    let output = folder.path().join("out.seq");
     for data_type in tables::types() {
         let fields = tables::fields([("k", data_type.clone()), ("id", Type::Int32)]);
         let mut rows: Vec<Row> =
@@ -108,10 +116,14 @@ fn a_sort_by_a_column_of_any_type_is_in_the_order_of_its_values() {
 
 /// Writes `source` in the format of `path`, and opens that again as a table of `fields`.
 fn through(path: &Path, source: Stream, fields: &Fields) -> Result<Stream> {
-    let (write, read) = (WriteOptions::new().force(true), ReadOptions::new());
+    let write = WriteOptions::new().force(true);
+    let read = ReadOptions::new();
     let typed = read.clone().value_as(spec_of("hive", fields));
     let (write, read) = match path.extension().and_then(|ending| ending.to_str()) {
-        Some("csv") => (write.null(b"NULL".to_vec()), typed.null(b"NULL".to_vec()).keep_empty_rows(true)),
+        Some("csv") => (
+            write.format_options(CsvWriteOptions::new().null("NULL")),
+            typed.null("NULL").format_options(CsvReadOptions::new().keep_empty_rows(true)),
+        ),
         Some("jsonl") => (write.sides(seqfile_toolkit::table::Sides::Values), typed),
         _ => (write, read),
     };
@@ -121,7 +133,8 @@ fn through(path: &Path, source: Stream, fields: &Fields) -> Result<Stream> {
 
 #[test]
 fn every_type_survives_every_pair_of_table_formats_or_is_refused() {
-    let (mut random, folder) = (Rng::with_seed(3), tempfile::tempdir().unwrap());
+    let mut random = Rng::with_seed(3);
+    let folder = tempfile::tempdir().unwrap();
     let formats: Vec<_> =
         ["seq", "csv", "jsonl"].into_iter().chain(cfg!(feature = "parquet").then_some("parquet")).collect();
     for (first, second) in formats.iter().flat_map(|first| formats.iter().map(move |second| (first, second)))

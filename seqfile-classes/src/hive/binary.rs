@@ -32,6 +32,7 @@ impl HiveBinary {
         Ok(Self { layout: format!("hive-binary {}", row.data_type), row, clock })
     }
 
+    /// The columns of its rows.
     pub fn fields(&self) -> Fields {
         self.row.fields()
     }
@@ -66,7 +67,8 @@ impl HiveBinary {
         cells: &mut Vec<Option<&'a [u8]>>,
     ) -> Result<()> {
         let Shape::Struct(types) = &row.shape else { unreachable!("a row is a struct") };
-        let (mut input, mut presence) = (DataInput::new(bytes), None);
+        let mut input = DataInput::new(bytes);
+        let mut presence = None;
         for (place, wanted) in types.iter().enumerate() {
             if place % 8 == 0 {
                 presence = input.u8().ok();

@@ -11,7 +11,9 @@ const DELIMITERS: [u8; 24] =
 #[derive(Debug, Clone)]
 pub struct Dialect {
     delimiters: [u8; 24],
+    /// The byte that makes the next one text.
     pub escape: Option<u8>,
+    /// The text that stands for null.
     pub null: Vec<u8>,
     /// What stands between a row's fields, if it is more than one byte.
     pub long_delimiter: Option<Vec<u8>>,
@@ -65,9 +67,11 @@ impl Dialect {
         text: &'a [u8],
         delimiter: u8,
     ) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-        let (mut rest, escape) = (Some(text), self.escape.unwrap_or(delimiter));
+        let mut rest = Some(text);
+        let escape = self.escape.unwrap_or(delimiter);
         std::iter::from_fn(move || {
-            let (text, mut from) = (rest.take()?, 0);
+            let text = rest.take()?;
+            let mut from = 0;
             while let Some(at) = text.get(from..).and_then(|tail| memchr::memchr2(delimiter, escape, tail)) {
                 if text[from + at] == delimiter {
                     rest = Some(&text[from + at + 1..]);
@@ -120,7 +124,8 @@ impl Dialect {
 
     pub(super) fn unescape<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
         let Some(escape) = self.escape.filter(|escape| text.contains(escape)) else { return text.into() };
-        let (mut bytes, mut plain) = (text.iter().copied(), Vec::with_capacity(text.len()));
+        let mut bytes = text.iter().copied();
+        let mut plain = Vec::with_capacity(text.len());
         while let Some(byte) = bytes.next() {
             plain.push(match (byte == escape).then(|| bytes.next()).flatten() {
                 Some(b'n') => b'\n',

@@ -84,12 +84,14 @@ pub(crate) fn map<'a>(
     column: &str,
     losses: &Losses,
 ) -> Result<Value<'a>> {
-    let (mut kept, mut seen) = (Vec::with_capacity(pairs.len()), HashSet::new());
+    let mut kept = Vec::with_capacity(pairs.len());
+    let mut seen = HashSet::new();
     for (key, value) in pairs {
         if key != Value::Null && seen.insert(plain(&key)) {
             kept.push((key, value));
         } else if value != Value::Null {
-            let (key, value) = (plain(&key), plain(&value));
+            let key = plain(&key);
+            let value = plain(&value);
             let cause =
                 format_args!("the map key {} of {} is null or stands twice", Shown(&key), Shown(&value));
             losses.report(LossKind::MapEntry, column, cause)?;

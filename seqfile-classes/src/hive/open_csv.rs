@@ -18,8 +18,10 @@ pub(super) struct OpenCsv {
 impl OpenCsv {
     /// The cells, unless a quote is never closed.
     fn split(&self, line: &str) -> Option<Vec<String>> {
-        let (mut cells, mut cell) = (Vec::new(), String::new());
-        let (mut in_quotes, mut in_field) = (false, false);
+        let mut cells = Vec::new();
+        let mut cell = String::new();
+        let mut in_quotes = false;
+        let mut in_field = false;
         let line: Vec<char> = line.chars().collect();
         let mut at = 0;
         while let Some(&current) = line.get(at) {

@@ -100,7 +100,8 @@ impl Scalars {
         if let Some(value) = self.exact(text, data_type) {
             return Ok(value);
         }
-        let (stored, near) = (Shown(bytes), self.approximate(text, data_type));
+        let stored = Shown(bytes);
+        let near = self.approximate(text, data_type);
         match &near {
             None if bytes.trim_ascii().is_empty() => {}
             None => losses.report(
@@ -242,7 +243,8 @@ fn translate(pattern: &str) -> Result<String> {
     if pattern.eq_ignore_ascii_case(MILLIS) {
         return Ok(MILLIS.into());
     }
-    let (mut format, mut rest) = (String::new(), pattern);
+    let mut format = String::new();
+    let mut rest = pattern;
     while let Some(first) = rest.chars().next() {
         let run = &rest[..rest.find(|next| next != first).unwrap_or(rest.len())];
         let (used, spelling) = match (first, PATTERN_LETTERS.iter().find(|(letters, _)| *letters == run)) {
@@ -282,7 +284,8 @@ mod tests {
     use super::*;
 
     fn read(scalars: &Scalars, data_type: &str, text: &str) -> String {
-        let (wanted, mut json) = (HiveType::parse(data_type).unwrap(), Vec::new());
+        let wanted = HiveType::parse(data_type).unwrap();
+        let mut json = Vec::new();
         scalars.read("a", &wanted, text.as_bytes(), Losses::ignored()).unwrap().write_json(&mut json);
         String::from_utf8(json).unwrap()
     }

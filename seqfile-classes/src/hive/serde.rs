@@ -72,7 +72,8 @@ impl SerDe {
                 let sign = |name, usual| get(name).and_then(|text| text.chars().next()).unwrap_or(usual);
                 let fields: Fields =
                     row.fields().iter().map(|field| Field::new(field.name(), Type::String)).collect();
-                let (separator, quote) = (sign("separatorChar", ','), sign("quoteChar", '"'));
+                let separator = sign("separatorChar", ',');
+                let quote = sign("quoteChar", '"');
                 let escape = Some(sign("escapeChar", '"')).filter(|&escape| escape != '"').unwrap_or('\\');
                 let layout = format!("opencsv {separator}{quote}{escape} {}", Type::Row(fields.clone()));
                 Arc::new(OpenCsv { fields, separator, quote, escape, layout })

@@ -39,10 +39,12 @@ impl HiveText {
         Framed::class(&Class::named("Text"), Arc::new(self), true)
     }
 
+    /// The columns of its rows.
     pub fn fields(&self) -> Fields {
         self.row.fields()
     }
 
+    /// Its delimiters, its escape and its word for null.
     pub fn dialect(&self) -> &Dialect {
         &self.dialect
     }

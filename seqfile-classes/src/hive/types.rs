@@ -90,8 +90,8 @@ impl HiveType {
 
     /// The value of a partition column in its plain text form, or `None` if its folder's `text` does not parse.
     pub fn partition_value(&self, name: &str, text: &str, losses: &Losses) -> Result<Option<String>> {
-        let (value, mut plain) =
-            (super::Scalars::default().read(name, self, text.as_bytes(), losses)?, Vec::new());
+        let value = super::Scalars::default().read(name, self, text.as_bytes(), losses)?;
+        let mut plain = Vec::new();
         value.write_plain(&mut plain);
         Ok((value != Value::Null).then(|| String::from_utf8_lossy(&plain).into_owned()))
     }
@@ -108,7 +108,8 @@ impl HiveType {
                 part(item).map(|item| (Type::list(item.data_type.clone()), Shape::List(item.into())))?
             }
             ("map", [key, value], _) => {
-                let (key, value) = (part(key)?, part(value)?);
+                let key = part(key)?;
+                let value = part(value)?;
                 (
                     Type::map(key.data_type.clone(), value.data_type.clone()),
                     Shape::Map(key.into(), value.into()),

@@ -74,7 +74,8 @@ impl Serialization for HiveDecimal {
 
 /// A scale, and the unscaled value in two's complement.
 pub(super) fn read_decimal(input: &mut DataInput<'_>) -> Result<Decimal> {
-    let (scale, bytes) = (input.vint()?, input.text_bytes()?);
+    let scale = input.vint()?;
+    let bytes = input.text_bytes()?;
     let (&first, rest) = bytes
         .split_first()
         .filter(|_| bytes.len() <= 16)
@@ -99,8 +100,8 @@ impl Serialization for HiveTimestamp {
     fn write(&self, value: &Value<'_>, out: &mut Vec<u8>) -> Result<()> {
         let Value::Timestamp(moment) = value else { return Err(value.mismatch("a timestamp")) };
         let seconds = moment.nanos().div_euclid(NANOS_PER_SECOND) as i64;
-        let (high, reversed) =
-            (seconds >> 31, reverse_digits(moment.nanos().rem_euclid(NANOS_PER_SECOND) as i64));
+        let high = seconds >> 31;
+        let reversed = reverse_digits(moment.nanos().rem_euclid(NANOS_PER_SECOND) as i64);
 
         let has_more = high != 0 || reversed != 0;
         out.extend((seconds as u32 & 0x7fff_ffff | u32::from(has_more) << 31).to_be_bytes());

@@ -86,7 +86,8 @@ pub(super) fn parse(code: &[u8], pool: &Pool) -> Result<Vec<Op>> {
     if code.len() > u16::MAX.into() {
         return Err(Error::corrupt("the code is longer than a method's can be"));
     }
-    let (mut offsets, mut ops) = (Vec::new(), Vec::new());
+    let mut offsets = Vec::new();
+    let mut ops = Vec::new();
     let mut input = DataInput::new(code);
     while !input.remaining().is_empty() {
         let offset = code.len() - input.remaining().len();

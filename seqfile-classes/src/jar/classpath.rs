@@ -82,7 +82,8 @@ fn open_jar(path: &Path) -> Result<Vec<Place>> {
         jar.entries.keys().filter(|name| name.starts_with("lib/") && name.ends_with(".jar")).collect();
     names.sort();
 
-    let (mut libraries, mut room) = (Vec::new(), DEFAULT_MAX_SIZE);
+    let mut libraries = Vec::new();
+    let mut room = DEFAULT_MAX_SIZE;
     for name in names {
         let bytes = jar.read(name, room)?.unwrap_or_default();
         room -= bytes.len();
@@ -96,7 +97,8 @@ impl Jar {
         let damaged =
             |error| Error::corrupt(format!("this is no jar, or a damaged one: {error}")).in_file(&name);
         let archive = ZipArchive::from_slice(bytes).map_err(damaged)?;
-        let (mut entries, mut listing) = (HashMap::new(), archive.entries());
+        let mut entries = HashMap::new();
+        let mut listing = archive.entries();
         while let Some(entry) = listing.next_entry().map_err(damaged)? {
             let path = String::from_utf8_lossy(entry.file_path().as_ref()).into_owned();
             entries.insert(path, (entry.wayfinder(), entry.compression_method()));

@@ -73,7 +73,8 @@ pub(super) fn field_name(slot: &Slot) -> Option<&Name> {
 
 /// Each object that the root holds, with the shortest route to it.
 pub(super) fn routes(trace: &Trace) -> Vec<(Id, Home, &Object)> {
-    let (mut found, mut seen) = (Vec::new(), BTreeSet::from([trace.root]));
+    let mut found = Vec::new();
+    let mut seen = BTreeSet::from([trace.root]);
     let mut pending = VecDeque::from([(Home::new(), trace.root)]);
     while let Some((route, id)) = pending.pop_front() {
         let Some(object) = trace.heap.object(id) else { continue };

@@ -51,7 +51,8 @@ impl Flow {
     }
 
     pub fn loop_body(&self, header: usize) -> BTreeSet<usize> {
-        let (mut body, mut pending) = (BTreeSet::from([header]), self.back_edges[header].clone());
+        let mut body = BTreeSet::from([header]);
+        let mut pending = self.back_edges[header].clone();
         while let Some(node) = pending.pop() {
             if body.insert(node) {
                 pending.extend(&self.predecessors[node]);
@@ -120,7 +121,8 @@ fn post_dominators(
         for &node in postorder.iter().rev().skip(1) {
             let mut join = None;
             for &target in successors[node].iter().filter(|&&target| joins[target].is_some()) {
-                let (mut a, mut b) = (target, join.unwrap_or(target));
+                let mut a = target;
+                let mut b = join.unwrap_or(target);
                 while a != b {
                     let lower = if rank[a] < rank[b] { &mut a } else { &mut b };
                     *lower = joins[*lower].unwrap_or(exit);

@@ -123,7 +123,8 @@ impl Heap {
     }
 
     pub fn reachable(&self, from: &Value) -> BTreeSet<Id> {
-        let (mut found, mut pending) = (BTreeSet::new(), from.objects().collect::<Vec<_>>());
+        let mut found = BTreeSet::new();
+        let mut pending = from.objects().collect::<Vec<_>>();
         while let Some(id) = pending.pop() {
             if let Some(object) = self.object(id).filter(|_| found.insert(id)) {
                 pending.extend(object.data().flat_map(|(_, value)| value.objects()));

@@ -34,7 +34,8 @@ impl Ranges {
     }
 
     pub fn not(&self) -> Self {
-        let (mut gaps, mut next) = (Vec::new(), Some(i64::MIN));
+        let mut gaps = Vec::new();
+        let mut next = Some(i64::MIN);
         for &(low, high) in &self.0 {
             gaps.extend(next.filter(|&start| start < low).map(|start| (start, low - 1)));
             next = high.checked_add(1);
@@ -112,7 +113,8 @@ mod tests {
         let mut pick = || numbers[chance.usize(..numbers.len())];
         for _ in 0..500 {
             let mut set = || Ranges::union(&[Ranges::between(pick(), pick()), Ranges::only(pick())]);
-            let (a, b) = (set(), set());
+            let a = set();
+            let b = set();
             assert_eq!(a.not().not(), a);
             for n in numbers {
                 assert_eq!(a.not().contains(n), !a.contains(n));

@@ -116,7 +116,8 @@ impl Speller<'_> {
 
     fn case(&mut self, site: Site, arms: &[Arm], level: Level, row: &mut Row) -> Result<String> {
         let subject = self.reference(site)?;
-        let (before, mut spelled) = (row.taken.clone(), Vec::new());
+        let before = row.taken.clone();
+        let mut spelled = Vec::new();
         for arm in arms {
             let mut own = Row { taken: before.clone(), ..row.clone() };
             own.shared.extend(row.taken.clone());
@@ -146,7 +147,8 @@ impl Speller<'_> {
             }
             Part::Step(Step::Optional(_, body)) => format!("optional<{}>", self.item(body, level)?),
             Part::Step(Step::Loop(count, body)) => {
-                let (count, level) = (self.count(count)?, Level { loops: level.loops + 1, structs: 0 });
+                let count = self.count(count)?;
+                let level = Level { loops: level.loops + 1, structs: 0 };
                 let collection = match self.pair(body, level) {
                     Some((key, value)) => {
                         format!("map<{}, {}>", self.item(key, level)?, self.element(value, level)?)

@@ -132,7 +132,8 @@ fn read_version(input: &mut DataInput<'_>, newest: u8) -> Result<u8> {
 }
 
 fn read_crawl_datum<'a>(input: &mut DataInput<'a>) -> Result<Vec<Value<'a>>> {
-    let (version, status) = (read_version(input, 7)?, input.u8()?);
+    let version = read_version(input, 7)?;
+    let status = input.u8()?;
     let status = OLD_STATUSES.get(usize::from(status)).filter(|_| version < 5).unwrap_or(&status);
     let mut values =
         vec![code_name(*status, &STATUSES), read_instant(input)?, Value::Int(input.u8()?.into())];
@@ -162,8 +163,9 @@ fn read_optional_map<'a>(input: &mut DataInput<'a>) -> Result<Value<'a>> {
 
 fn read_content<'a>(input: &mut DataInput<'a>) -> Result<Vec<Value<'a>>> {
     fn read_fields<'a>(input: &mut DataInput<'a>, strings: Strings) -> Result<Vec<Value<'a>>> {
-        let (url, base, content) =
-            (strings.read(input)?, strings.read(input)?, Value::Bytes(input.bytes()?.into()));
+        let url = strings.read(input)?;
+        let base = strings.read(input)?;
+        let content = Value::Bytes(input.bytes()?.into());
         Ok(vec![url, base, content, strings.read(input)?, strings.read_meta(input)?])
     }
 
@@ -221,7 +223,8 @@ fn read_parse_data<'a>(input: &mut DataInput<'a>, has_extras: bool) -> Result<Ve
 
 fn read_links<'a>(input: &mut DataInput<'a>, strings: Strings, has_extras: bool) -> Result<Value<'a>> {
     let read_link = |input: &mut DataInput<'a>| {
-        let (url, anchor) = (strings.read(input)?, strings.read(input)?);
+        let url = strings.read(input)?;
+        let anchor = strings.read(input)?;
         Ok(Value::Row(
             LINK.clone(),
             vec![url, anchor, if has_extras { read_optional_map(input)? } else { Value::Null }],

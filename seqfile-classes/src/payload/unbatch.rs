@@ -21,7 +21,8 @@ pub(super) fn unbatch(source: Box<dyn Source>, split: Split) -> Box<dyn Source> 
 
 /// Appends the key and the value of each element's record, each with its length in front.
 fn write_elements(record: Record<'_>, split: Split, out: &mut Vec<u8>) -> Result<()> {
-    let (class, mut value) = (record.schema().value(), Vec::new());
+    let class = record.schema().value();
+    let mut value = Vec::new();
     let budget = Budget::new(record.value());
     split(class.content(record.value())?, &mut |element| {
         budget.bytes(record.key().len() + element.len())?;

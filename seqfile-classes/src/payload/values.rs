@@ -108,7 +108,8 @@ pub(super) fn instant<'a>(local: Timestamp, offset: i128) -> Result<Value<'a>> {
 
 /// A length of time in ISO 8601, in seconds.
 pub(super) fn duration<'a>(nanos: i128) -> Value<'a> {
-    let (sign, size) = (if nanos < 0 { "-" } else { "" }, nanos.abs());
+    let sign = if nanos < 0 { "-" } else { "" };
+    let size = nanos.abs();
     let seconds = format!("{}.{:09}", size / NANOS_PER_SECOND, size % NANOS_PER_SECOND);
     string(format!("{sign}PT{}S", seconds.trim_end_matches('0').trim_end_matches('.')))
 }

@@ -213,7 +213,8 @@ impl JsonRow {
             let placed: HashSet<_> = places.iter().flatten().copied().collect();
             for (place, (name, member)) in members.iter().enumerate() {
                 if !placed.contains(&place) && member.get() != "null" {
-                    let (stored, name) = (Shown(member.get().as_bytes()), &**name);
+                    let stored = Shown(member.get().as_bytes());
+                    let name = &**name;
                     let cause =
                         format_args!("{stored} is in the extra member {name:.60}, which has no column");
                     losses.report(LossKind::Extra, column.unwrap_or(name), cause)?;
@@ -354,7 +355,9 @@ mod tests {
     fn read(spec: &str, is_strict: bool, document: &str) -> seqfile_core::Result<String> {
         let spec = Spec::parse(spec, &SpecOptions::default())?;
         let losses = if is_strict { &Losses::default() } else { Losses::ignored() };
-        let (class, mut text, mut json) = (spec.apply(&spec.usual_class())?, Vec::new(), Vec::new());
+        let class = spec.apply(&spec.usual_class())?;
+        let mut text = Vec::new();
+        let mut json = Vec::new();
         class.encode_text(document.as_bytes(), &mut text)?;
         class.with_losses(losses).decode(&text)?.write_json(&mut json);
         Ok(String::from_utf8(json).unwrap())

@@ -15,7 +15,6 @@ mod descriptor;
 mod fields;
 pub mod json_row;
 mod sqoop;
-#[doc(hidden)]
 pub mod stored;
 pub(crate) mod syntax;
 
@@ -27,7 +26,6 @@ use seqfile_core::{Class, Error, IntoOption, Registry, Result, Schema};
 
 pub(crate) use content::{Content, Framed};
 pub(crate) use descriptor::{Descriptor, Layout, descriptors};
-#[doc(hidden)]
 pub use descriptor::{help, specs_with_option};
 pub use stored::{apply_stored, has_counted_keys, has_row_numbers, is_noted};
 pub(crate) use syntax::{Column, Parser, TypeName};
@@ -174,7 +172,6 @@ impl Spec {
     }
 
     /// The files that it was read from.
-    #[doc(hidden)]
     pub fn files(&self) -> &[std::path::PathBuf] {
         &self.files
     }
@@ -185,19 +182,16 @@ impl Spec {
     }
 
     /// Whether the option of this name, such as `escape`, means anything to it.
-    #[doc(hidden)]
     pub fn takes(&self, option: &str) -> bool {
         self.descriptor.options.contains(&option)
     }
 
     /// `source` with a record for each element, if this SPEC reads values that are batches of them.
-    #[doc(hidden)]
     pub fn unbatch(&self, source: Box<dyn Source>) -> Box<dyn Source> {
         (self.descriptor.unbatch)(source)
     }
 
     /// Whether each stored value is a batch of records.
-    #[doc(hidden)]
     pub fn reads_batches(&self) -> bool {
         self.descriptor.name.starts_with("spark-")
     }
@@ -283,7 +277,6 @@ fn refuse_moved_column(noted: &Type, described: &Type) -> Result<()> {
 }
 
 /// A Text that holds JSON.
-#[doc(hidden)]
 pub fn json_text() -> Class {
     Framed::class(&Class::named("Text"), Arc::new(content::Json), true)
 }

@@ -88,7 +88,8 @@ impl Record {
             }
         }
         if is_large && input.bool()? {
-            let (_, file) = (input.text()?, input.text()?);
+            let _ = input.text()?;
+            let file = input.text()?;
             return Err(Error::value(format!(
                 "Sqoop stored this large object outside the file, in {file:.200}"
             )));
@@ -127,7 +128,8 @@ impl Record {
                 })
             }
             _ => {
-                let (millis, nanos) = (input.i64()?, input.i32()?);
+                let millis = input.i64()?;
+                let nanos = input.i32()?;
                 let second = local(millis.saturating_sub(millis.rem_euclid(1000)))?;
                 Value::Timestamp(Timestamp::from_nanos(second.nanos() + i128::from(nanos))?)
             }

@@ -24,7 +24,9 @@ const ROW_NUMBER: &str = "row-number";
 /// What a key that carries nothing stands for.
 #[derive(Debug)]
 pub enum KeyNote<'a> {
+    /// It only counts the rows.
     RowNumber,
+    /// It repeats the column of this name.
     Column(&'a str),
     /// The columns that the fields of its type name.
     Columns,
@@ -41,6 +43,7 @@ pub fn note(schema: Schema, spec: &str, key: Option<KeyNote<'_>>) -> Schema {
     }
 }
 
+/// `schema`, with the note that its keys only count the rows.
 pub fn note_row_numbers(schema: Schema) -> Schema {
     with_pair(schema, KEY_KEY, ROW_NUMBER)
 }
@@ -92,19 +95,16 @@ pub fn has_made_up_keys(schema: &Schema) -> bool {
 }
 
 /// Whether the keys are row numbers that we made up.
-#[doc(hidden)]
 pub fn has_row_numbers(schema: &Schema) -> bool {
     schema.key_role() == KeyRole::Filler && schema.metadata().get(KEY_KEY).as_deref() == Some(ROW_NUMBER)
 }
 
 /// Whether the keys are row numbers or line offsets, which start again in each file.
-#[doc(hidden)]
 pub fn has_counted_keys(schema: &Schema) -> bool {
     schema.key_role() == KeyRole::Offset || has_row_numbers(schema)
 }
 
 /// Whether seqtool noted a SPEC, of any version.
-#[doc(hidden)]
 pub fn is_noted(metadata: &Metadata) -> bool {
     metadata.get(VERSION_KEY).is_some()
 }

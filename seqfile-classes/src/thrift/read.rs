@@ -230,7 +230,8 @@ mod tests {
         let zigzag = |number: i64| ((number << 1) ^ (number >> 63)) as u64;
         let mut fields = Vec::new();
         for _ in 0..random.usize(..5) {
-            let (id, choice) = (random.i16(..), random.usize(..if depth == 0 { 2 } else { 3 }));
+            let id = random.i16(..);
+            let choice = random.usize(..if depth == 0 { 2 } else { 3 });
             let [binary, compact] = &mut *outs;
             binary.push([10, 15, 12][choice]);
             binary.extend(id.to_be_bytes());

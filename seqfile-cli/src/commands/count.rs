@@ -35,7 +35,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self, job: &Job) -> Result<()> {
-        let (by, aggregates) = (self.by.as_deref(), self.agg.as_deref());
+        let by = self.by.as_deref();
+        let aggregates = self.agg.as_deref();
         self.flags.check_functions(&self.paths, by, aggregates)?;
         if by.is_none() && aggregates.is_none() {
             return self.count_all(job);
@@ -51,7 +52,8 @@ impl Args {
         if !self.flags.write.is_unused() {
             return Err(Error::usage("a count is one number, so the flags for writing need --by or --agg"));
         }
-        let (read, query) = (self.flags.read.options(job).look(true), &self.flags.query.options);
+        let read = self.flags.read.options(job).look(true);
+        let query = &self.flags.query.options;
         terminal::start_progress(&job.monitor);
         terminal::answer(query.count(&read, &self.paths)?)
     }

@@ -44,7 +44,8 @@ impl Args {
         };
 
         let lost = Arc::new(AtomicU64::new(0));
-        let (name, total) = (file.to_string(), lost.clone());
+        let name = file.to_string();
+        let total = lost.clone();
         let report = move |loss: Loss| {
             let range = loss.range();
             total.fetch_add(range.end - range.start, Relaxed);

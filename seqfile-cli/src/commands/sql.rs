@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use seqfile_toolkit::connectors::sql::{Database, Export, Import};
-use seqfile_toolkit::stream::Source;
 use seqfile_toolkit::{Error, Format, Query, Result, WriteOptions};
 
 use crate::flags::{Flags, ImportFlags, LoginFlags, ReadFlags};

@@ -38,7 +38,8 @@ impl Args {
         let files = self.read.options(job).list_all(true).list(&self.paths)?;
         terminal::start_progress(&job.monitor);
 
-        let (mut records, mut damaged) = (0, 0);
+        let mut records = 0;
+        let mut damaged = 0;
         for (file, outcome) in files.verify() {
             let path = file.path().to_string_lossy();
             let line = match outcome {

@@ -31,7 +31,7 @@ pub struct Flags<T: Offer> {
 
 impl<T: Offer> Flags<T> {
     fn declared() -> impl Iterator<Item = &'static Declaration> {
-        T::Options::DECLARED.iter().filter(|option| T::offers(option))
+        T::Options::declared().into_iter().filter(|option| T::offers(option))
     }
 
     /// Each option that was set, with what was typed for it.

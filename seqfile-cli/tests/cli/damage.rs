@@ -144,13 +144,15 @@ fn deep_nesting_is_refused() {
 
 #[test]
 fn random_changes_never_crash_or_hang() {
-    let (shell, mut random) = (Shell::new(), fastrand::Rng::with_seed(1));
+    let shell = Shell::new();
+    let mut random = fastrand::Rng::with_seed(1);
     shell.run("for out in a.zip a.tar a.parquet a.csv a.jsonl a.tsv.snappy; do seqtool convert $DATA/words.seq -o $out; done");
     let samples = shell.run("ls $PWD/a.* $DATA/*.seq $DATA/{layouts,writables,hbase,nutch,mahout}/*.seq");
     assert!(samples.contains(repository().to_str().unwrap()));
 
     for (number, sample) in samples.lines().enumerate() {
-        let (bytes, name) = (std::fs::read(sample).unwrap(), sample.rsplit('/').next().unwrap());
+        let bytes = std::fs::read(sample).unwrap();
+        let name = sample.rsplit('/').next().unwrap();
         for round in 0..25 {
             let mut changed = bytes.clone();
             for _ in 0..random.usize(1..4) {

@@ -149,8 +149,8 @@ fn parquet_for_old_hive_and_in_a_zone_has_the_same_rows() {
 
 #[test]
 fn a_time_that_the_zone_skips_is_a_change() {
-    let (shell, flags) =
-        (Shell::new(), "--value-as 'hive(at timestamp)' --output-timezone America/Los_Angeles");
+    let shell = Shell::new();
+    let flags = "--value-as 'hive(at timestamp)' --output-timezone America/Los_Angeles";
     shell.write("skipped.csv", "at\n2024-03-10 02:30:00\n");
     shell.write("later.csv", "at\n2024-03-10 03:30:00\n");
     let convert = format!("seqtool convert skipped.csv {flags} -o a.parquet");

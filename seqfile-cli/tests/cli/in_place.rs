@@ -11,16 +11,14 @@ const COUNT: &str = "seqtool count sales -r";
 #[test]
 fn only_the_files_that_lose_a_record_change() {
     let shell = Shell::with_table();
-    let (file, erase) = (
-        "sales/day=2020-01-02/000000_0",
-        "seqtool filter sales --ddl sales.sql --where 'id = 21' --invert --in-place",
-    );
+    let file = "sales/day=2020-01-02/000000_0";
+    let erase = "seqtool filter sales --ddl sales.sql --where 'id = 21' --invert --in-place";
     shell.run(&format!("seqtool convert {file} --codec lz4 --meta a=b --crc -o new; mv new {file}; mv .new.crc $(dirname {file})/.000000_0.crc; chmod 640 {file}"));
     let state = format!(
         "seqtool info --json {file} | grep -o '\"version.*\"sync\":\"[0-9a-f]*'; stat -c %a {file}; ls -Ai sales/*1 sales/*3; ls -A sales/*2"
     );
-    let (before, kept) =
-        (shell.run(&state), shell.run(&format!("seqtool cat {file} --format hex --limit 1")));
+    let before = shell.run(&state);
+    let kept = shell.run(&format!("seqtool cat {file} --format hex --limit 1"));
 
     shell.says(0, &format!("{erase} --dry-run"), &["would remove 1 record from 1 of 3 files"]);
     shell.says(0, erase, &[&format!("{file}: removed 1 record"), "removed 1 record from 1 of 3 files"]);

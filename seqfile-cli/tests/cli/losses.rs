@@ -119,7 +119,8 @@ fn a_copy_refuses_or_keeps_every_value_among_its_rows_or_its_bad_rows() {
         ["", "\\N", "7", "-12", "1.5", "1.25", "1.239", "N/A", "$100", "abc", "abcd", "9999999999"];
     let mut random = fastrand::Rng::with_seed(29);
     for round in 0..12 {
-        let (shell, dirt) = (Shell::new(), [0, 1, 30, 1000][round % 4]);
+        let shell = Shell::new();
+        let dirt = [0, 1, 30, 1000][round % 4];
         let mut row = |id: usize| match random.usize(..1000) < dirt {
             true => [id.to_string()]
                 .into_iter()
@@ -138,7 +139,8 @@ fn a_copy_refuses_or_keeps_every_value_among_its_rows_or_its_bad_rows() {
             .status
             .success();
         shell.ends(0, "seqtool convert t --ddl t.sql --bad-rows bad -o a.parquet; seqtool cat a.parquet --format jsonl --values >good");
-        let (good, bad) = (lines_of(&shell, "good"), lines_of(&shell, "bad"));
+        let good = lines_of(&shell, "good");
+        let bad = lines_of(&shell, "bad");
         assert_eq!((is_copied, good.len() + bad.len()), (bad.is_empty(), rows.len()));
         assert!(bad.is_sorted_by_key(|row| row["record"].as_u64()));
 

@@ -6,7 +6,8 @@ use crate::shell::{Shell, repository};
 
 /// Runs each `$ ` line of the page's `console` blocks, in one folder, and has `check` compare what it prints.
 fn run_page(path: &Path, check: impl Fn(&str, &str, &str)) {
-    let (shell, page) = (Shell::new(), std::fs::read_to_string(repository().join(path)).unwrap());
+    let shell = Shell::new();
+    let page = std::fs::read_to_string(repository().join(path)).unwrap();
     shell.run("ln -s $DATA testdata");
 
     let blocks = page.split("```console").skip(1).map(|rest| rest.split_once("\n```").unwrap().0);

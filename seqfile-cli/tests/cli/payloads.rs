@@ -16,7 +16,8 @@ fn a_header_that_says_all_is_recognised_and_asks_nothing_of_a_jar() {
 
 #[test]
 fn count_says_when_it_counts_sparks_batches() {
-    let (shell, count) = (Shell::new(), "seqtool count $DATA/payloads/spark-4-object.seq");
+    let shell = Shell::new();
+    let count = "seqtool count $DATA/payloads/spark-4-object.seq";
     assert!(shell.run(&format!("{count} 2>&1")).contains("--value-as spark-object"));
     assert_eq!(shell.run(&format!("{count} --value-as spark-object 2>&1")), "37\n");
 }

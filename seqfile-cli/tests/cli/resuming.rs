@@ -150,8 +150,8 @@ fn a_mirror_starts_again_between_files_and_folders() {
     let shell = Shell::with_pairs(20);
     shell.run("mkdir in; seqtool sort pairs.seq -o in/a; cp in/a in/b");
     for flags in ["", "--parts 2 --crc", "--to mapfile", "--to seq", "--parts 3"] {
-        let (convert, tree) =
-            (format!("seqtool convert in --mirror {flags}"), "find . ! -path './_resume*' | sort");
+        let convert = format!("seqtool convert in --mirror {flags}");
+        let tree = "find . ! -path './_resume*' | sort";
         shell.ends(0, &format!("{convert} --resume --force -o out; rm -rf plain; {convert} -o plain"));
         assert_eq!(shell.run(&format!("cd out; {tree}")), shell.run(&format!("cd plain; {tree}")), "{flags}");
         assert_eq!(shell.run(&format!("{convert} --resume -o out; seqtool count out -r")), "40\n");

@@ -32,7 +32,8 @@ fn apply_all(
     ledger: &Ledger,
 ) -> Result<()> {
     let schema = source.schema().clone();
-    let (mut pipeline, mut seen) = (Pipeline::new(source), 0);
+    let mut pipeline = Pipeline::new(source);
+    let mut seen = 0;
     while let Some(batch) = pipeline.next_batch()? {
         batch.expect_schema(&schema)?;
         batch.try_for_each(|record| {

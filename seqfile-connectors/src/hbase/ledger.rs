@@ -187,7 +187,8 @@ impl Progress {
 impl fmt::Display for Progress {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let skip = |count: u64| Setting::new("skip").to(count.to_string());
-        let (applied, records) = (self.applied, counted(self.applied, "record"));
+        let applied = self.applied;
+        let records = counted(self.applied, "record");
         match &self.in_doubt {
             None if applied == 0 => write!(f, "nothing was applied"),
             None => {

@@ -140,7 +140,8 @@ impl Placing {
     }
 
     fn row<'a>(&'a self, record: Record<'a>) -> Result<Row<'a>> {
-        let (schema, values) = (record.schema(), self.values(record)?);
+        let schema = record.schema();
+        let values = self.values(record)?;
         let key = match self.row_field {
             Some(place) => to_bytes(values[place].clone(), self.fields[place].0.data_type()),
             None => to_bytes(decode(schema.key(), record.key())?, &schema.key().data_type()),
@@ -170,7 +171,8 @@ impl Placing {
         };
         values.resize(self.value_width, Value::Null);
 
-        let (ours, theirs) = (&self.fields[self.value_width..], schema.partition());
+        let ours = &self.fields[self.value_width..];
+        let theirs = schema.partition();
         if !ours.iter().map(|(field, _)| field.name()).eq(theirs.iter().map(|(name, _)| name)) {
             return Err(Error::value("its partition folders are not named as the first input's are"));
         }

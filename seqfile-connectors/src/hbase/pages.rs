@@ -77,7 +77,9 @@ impl Iterator for Pages {
 }
 
 fn serialize(results: &[Item]) -> Result<Vec<u8>> {
-    let (mut page, mut key, mut value) = (Vec::new(), Vec::new(), Vec::new());
+    let mut page = Vec::new();
+    let mut key = Vec::new();
+    let mut value = Vec::new();
     for result in results {
         let row = result.field(1).bytes();
         let cells = result.field(2).items().iter().map(|column| cell(row, column)).collect();

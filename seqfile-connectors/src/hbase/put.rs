@@ -6,7 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use seqfile_classes::thrift::Item;
-use seqfile_core::stream::{Batch, Sink, Source, Stage, Staged};
+use seqfile_core::stream::{Batch, Source, Staged};
 use seqfile_core::{Error, Result};
 use seqfile_formats::hbase::CellType;
 use seqfile_table::TableBatch;

@@ -15,7 +15,8 @@ pub fn to_bytes<'a>(value: Value<'a>, data_type: &Type) -> Option<Cow<'a, [u8]>>
         Value::Float32(number) => number.to_be_bytes().to_vec().into(),
         Value::Float64(number) => number.to_be_bytes().to_vec().into(),
         Value::Decimal(number) => {
-            let (scale, unscaled) = (i32::from(number.scale()), number.unscaled());
+            let scale = i32::from(number.scale());
+            let unscaled = number.unscaled();
             // Java's BigInteger takes the fewest bytes that leave room for the sign.
             let spare_bytes = ((unscaled ^ (unscaled >> 127)).leading_zeros() as usize - 1) / 8;
             [&scale.to_be_bytes(), &unscaled.to_be_bytes()[spare_bytes..]].concat().into()

@@ -135,8 +135,8 @@ fn visible(cells: Vec<Cell>) -> Vec<Cell> {
 }
 
 fn hides(marker: &Cell, put: &Cell) -> bool {
-    let (is_same_column, age) =
-        (marker.qualifier() == put.qualifier(), marker.timestamp().cmp(&put.timestamp()));
+    let is_same_column = marker.qualifier() == put.qualifier();
+    let age = marker.timestamp().cmp(&put.timestamp());
     match marker.cell_type() {
         CellType::Delete => is_same_column && age.is_eq(),
         CellType::DeleteColumn => is_same_column && age.is_ge(),

@@ -32,7 +32,6 @@ pub(super) const SCHEMES: [(&str, Service); 13] = [
 ];
 
 /// Whether `path` starts with a scheme, such as `s3://`.
-#[doc(hidden)]
 pub fn is_url(path: &Path) -> bool {
     split_scheme(&path.to_string_lossy()).is_some()
 }

@@ -96,7 +96,6 @@ impl Remote {
     }
 
     /// Refuses a setting that is of no use for any URL within `words`.
-    #[doc(hidden)]
     pub fn check_applies(&self, words: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<()> {
         use Service::*;
 

@@ -89,7 +89,8 @@ impl<F: RemoteFile> RangeReader<F> {
 
     fn request(&mut self, length: u64) -> Result<()> {
         let range = self.requested_end..self.file.size().min(self.requested_end + length);
-        let (file, length) = (self.file.clone(), range.end - range.start);
+        let file = self.file.clone();
+        let length = range.end - range.start;
         self.requested_end = range.end;
 
         let task = Task::start(async move {

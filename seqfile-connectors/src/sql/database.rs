@@ -77,7 +77,6 @@ impl Database {
     }
 
     /// The file of a `sqlite:` URL.
-    #[doc(hidden)]
     pub fn file(&self) -> Option<&Path> {
         match &self.address {
             Address::Sqlite(path) => Some(path),

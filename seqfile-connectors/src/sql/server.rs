@@ -191,7 +191,8 @@ fn has_stray_password(text: &str, url: &Url) -> bool {
     // `Url` escapes the separators in a user's name, so that is taken as it was typed.
     let authority = text.split_once("//").unwrap_or_default().1;
     let user = authority.split([':', '@', '/', '?']).next().unwrap_or_default();
-    let (host, database) = (url.host_str().unwrap_or_default(), url.path().trim_start_matches('/'));
+    let host = url.host_str().unwrap_or_default();
+    let database = url.path().trim_start_matches('/');
 
     [user, host, database].iter().any(|name| name.contains(SEPARATORS))
         || user.to_ascii_lowercase().contains("%3a")

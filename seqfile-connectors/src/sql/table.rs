@@ -89,7 +89,8 @@ impl Table {
     /// Names the decimals that a new SQLite table can only hold as text.
     pub fn warn_of_text_decimals(&self) {
         for field in self.fields.iter().filter(|_| self.dialect == Dialect::Sqlite) {
-            let (name, data_type) = (field.name(), field.data_type());
+            let name = field.name();
+            let data_type = field.data_type();
             if matches!(data_type, Type::Decimal { .. }) && !is_sqlite_number(data_type) {
                 log::warn!(
                     "SQLite's numbers cannot hold every {data_type}, so the column {name} is text; \
@@ -107,7 +108,8 @@ impl Table {
     /// What stands before and after the values of a row, which commas separate. In an `INSERT`, `), (` may
     /// separate several rows.
     pub fn around_values(&self) -> (String, String) {
-        let (name, columns) = (&self.name, self.column_list());
+        let name = &self.name;
+        let columns = self.column_list();
         if self.key.is_empty() || !matches!(self.dialect, Dialect::Oracle | Dialect::Ansi) {
             let verb = if self.overrules_conflict_clauses { "INSERT OR ABORT" } else { "INSERT" };
             // As `COPY` does, we bring our own values for an identity column.

@@ -104,7 +104,8 @@ impl<'a> DataInput<'a> {
     /// Reads an `i32` count, and then that many items with `read`.
     pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let count = self.i32()?;
-        let (count, size) = (self.count(count)?, self.rest.len());
+        let count = self.count(count)?;
+        let size = self.rest.len();
         let read_item = |index| match index {
             // Lists of such items inside one another would grow with the square of their bytes.
             MAX_EMPTY_ITEMS if self.rest.len() == size => Err(Error::corrupt(format!(

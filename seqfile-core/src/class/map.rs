@@ -102,7 +102,9 @@ impl Serialization for Map {
     }
 
     fn read<'a>(&self, input: &mut DataInput<'a>) -> Result<Value<'a>> {
-        let (mut pairs, mut key, mut key_classes) = (Vec::new(), None, Vec::new());
+        let mut pairs = Vec::new();
+        let mut key = None;
+        let mut key_classes = Vec::new();
         self.visit(input, |_, class, input| {
             let value = class.read(input)?;
             match key.take() {

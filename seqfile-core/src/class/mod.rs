@@ -70,19 +70,16 @@ pub trait Serialization: Send + Sync + 'static {
     }
 
     /// Classes with the same layout can read each other's bytes, and those with different ones cannot.
-    #[doc(hidden)]
     fn layout(&self) -> Option<&str> {
         None
     }
 
     /// Serializes the value that `text` spells, if the class has a spelling of its own.
-    #[doc(hidden)]
     fn write_spelled(&self, _text: &[u8], _out: &mut Vec<u8>) -> Option<Result<()>> {
         None
     }
 
     /// The concrete type, for a layer that has a faster way than [`read`](Self::read).
-    #[doc(hidden)]
     fn as_any(&self) -> Option<&dyn Any> {
         None
     }
@@ -181,19 +178,16 @@ impl Class {
     }
 
     /// See [`Serialization::layout`].
-    #[doc(hidden)]
     pub fn layout(&self) -> Option<&str> {
         self.serialization.as_ref().map_or(Some(self.name()), |serialization| serialization.layout())
     }
 
     /// Its serialization, if that is a `T`.
-    #[doc(hidden)]
     pub fn serialization<T: Any>(&self) -> Option<&T> {
         self.serialization.as_ref()?.as_any()?.downcast_ref()
     }
 
     /// Whether both are clones of one class.
-    #[doc(hidden)]
     pub fn is_same(&self, other: &Self) -> bool {
         match (&self.serialization, &other.serialization) {
             (Some(ours), Some(theirs)) => Arc::ptr_eq(ours, theirs),
@@ -254,7 +248,8 @@ impl Class {
                 self.encode(&Value::Bytes(digest.into()), out)
             }
             _ => {
-                let (text, wanted) = (utf8(text)?, self.data_type());
+                let text = utf8(text)?;
+                let wanted = self.data_type();
                 match Value::parse(text, &wanted)? {
                     value if value.is_rounded_from(text) => {
                         Err(Error::value(format!("'{text:.60}' has more digits than a {wanted} holds")))

@@ -31,7 +31,6 @@ enum Rule {
 /// It is 15 bytes of the key and then one more than its length, or `PARTIAL` if there is more to the key.
 /// A key of no bytes stands for null, and has the lowest rank.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[doc(hidden)]
 pub struct Rank(u128);
 
 impl Rank {
@@ -99,7 +98,6 @@ impl Order {
 
     /// Keys with different ranks sort as their ranks do.
     #[inline(always)]
-    #[doc(hidden)]
     pub fn rank(&self, key: &[u8]) -> Rank {
         match self.ordered_bytes(key) {
             Some(_) if key.is_empty() => Rank::default(),
@@ -189,8 +187,10 @@ mod tests {
             (0..random.usize(..19)).map(|_| [0, 0, 0, 0, 0, 1, 255][random.usize(..7)]).collect::<Vec<u8>>()
         };
         for _ in 0..50_000 {
-            let (left, right) = (key(), key());
-            let (left_rank, right_rank) = (Rank::of_bytes(&left), Rank::of_bytes(&right));
+            let left = key();
+            let right = key();
+            let left_rank = Rank::of_bytes(&left);
+            let right_rank = Rank::of_bytes(&right);
             if left_rank != right_rank || left_rank.is_whole_key() {
                 assert_eq!(left_rank.cmp(&right_rank), left.cmp(&right), "{left:?} {right:?}");
             }

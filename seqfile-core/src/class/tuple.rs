@@ -92,7 +92,6 @@ impl TupleClass {
 
     /// Appends the next slot of a tuple: its serialized value, or `None` if it is absent.
     #[inline]
-    #[doc(hidden)]
     pub fn put_slot(out: &mut Vec<u8>, value: Option<&[u8]>) {
         match value {
             Some(bytes) => out.put_text(bytes),

@@ -77,10 +77,12 @@ impl Inflater {
         let mut wanted = (stored.len() * 5).min(stored.len() + (4 << 20));
         loop {
             let room = plain.spare(wanted)?;
-            let (mut used, mut count) = (0, 0);
+            let mut used = 0;
+            let mut count = 0;
             // SAFETY: the state is live, and both buffers are passed with their true lengths.
             let status = unsafe {
-                let (input, output) = (stored.as_ptr().cast(), room.as_mut_ptr().cast());
+                let input = stored.as_ptr().cast();
+                let output = room.as_mut_ptr().cast();
                 inflate(self.1.as_ptr(), input, stored.len(), output, room.len(), &mut used, &mut count)
             };
 

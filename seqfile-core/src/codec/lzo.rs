@@ -7,7 +7,8 @@ const MAX_DISTANCE: usize = 0xbfff;
 /// Appends one raw block that holds `plain`, which is at most 64 KiB.
 pub(super) fn compress(plain: &[u8], stored: &mut Vec<u8>) {
     let mut last_seen = [0_u16; 1 << HASH_BITS];
-    let (mut literals_start, mut at) = (0, 1);
+    let mut literals_start = 0;
+    let mut at = 1;
 
     while let Some(word) = plain.get(at..).and_then(<[u8]>::first_chunk::<MIN_MATCH>) {
         let hash = u32::from_le_bytes(*word).wrapping_mul(0x9e37_79b1) >> (32 - HASH_BITS);

@@ -154,20 +154,17 @@ impl Codec {
     }
 
     /// The built-in codec for files with this ending, which has no dot.
-    #[doc(hidden)]
     pub fn of_ending(ending: &str) -> Option<Result<Self>> {
         let found = BUILT_IN.iter().find(|(known, _)| known.ending == ending);
         found.map(|(_, codec)| Ok(codec.clone())).or_else(|| (ending == "zst").then(|| Err(without_zstd())))
     }
 
     /// The ending of a file that it compresses as a whole, if it is built in.
-    #[doc(hidden)]
     pub fn ending(&self) -> Option<&'static str> {
         DESCRIPTORS.iter().find(|known| known.classes.contains(&self.class_name())).map(|known| known.ending)
     }
 
     /// Whether a file that it compressed as a whole can be read in splits, as only bzip2's can.
-    #[doc(hidden)]
     pub fn is_splittable(&self) -> bool {
         self.class_name().ends_with(".BZip2Codec")
     }

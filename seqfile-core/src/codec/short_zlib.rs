@@ -158,7 +158,8 @@ impl Table {
         }
 
         // Codes are counted left-aligned. Doubling the table repeats the shorter codes' entries.
-        let (mut code, mut size) = (0, 1 << SMALLEST);
+        let mut code = 0;
+        let mut size = 1 << SMALLEST;
         for (length, &count) in counts.iter().enumerate().take(MAX_BITS + 1).skip(1) {
             if length > SMALLEST {
                 self.entries.copy_within(..size, size);
@@ -218,12 +219,14 @@ fn read_tables(
 /// Reads the code lengths of `size` symbols. A repeat that runs on into the next table is declined.
 #[inline(always)]
 fn read_lengths(bits: &mut Bits<'_>, code_lengths: &Table, size: usize, symbols: &mut Symbols) -> Option<()> {
-    let (mut symbol, mut previous) = (0, None);
+    let mut symbol = 0;
+    let mut previous = None;
     while symbol < size {
         bits.refill();
         let code = bits.symbol(code_lengths);
         if code == 16 {
-            let (repeats, length) = (3 + bits.take(2), previous?);
+            let repeats = 3 + bits.take(2);
+            let length = previous?;
             (symbol..symbol + repeats).for_each(|symbol| symbols.add(symbol, length));
             symbol += repeats;
             continue;
@@ -328,7 +331,8 @@ mod tests {
     #[test]
     fn agrees_with_zlib_on_intact_and_damaged_streams() {
         let mut random = fastrand::Rng::with_seed(3);
-        let (mut short, mut taken) = (ShortZlib::new(), 0);
+        let mut short = ShortZlib::new();
+        let mut taken = 0;
         for _ in 0..3000 {
             let alphabet = random.u8(1..60);
             let plain: Vec<u8> = (0..random.usize(..500)).map(|_| b'0' + random.u8(..alphabet)).collect();

@@ -56,7 +56,8 @@ pub(super) fn decompress(block: &[u8], room: &mut [u8]) -> Result<usize> {
 fn decode(block: &[u8], room: &mut [u8]) -> Option<usize> {
     let plain = room.get_mut(..snap::raw::decompress_len(block).ok()?)?;
     let tags = &block[block.iter().position(|&byte| byte < 0x80)? + 1..];
-    let (mut window, mut output) = (Window::new(), Output { plain, end: 0 });
+    let mut window = Window::new();
+    let mut output = Output { plain, end: 0 };
 
     let mut next = 0;
     while next < tags.len() {
@@ -97,11 +98,13 @@ impl Window {
     /// Decodes from `next` on, up to `count` or a tag that is unusual or near an end of the output, and says where.
     #[inline(never)]
     fn decode_usual(&self, mut next: usize, count: usize, output: &mut Output<'_>) -> usize {
-        let (plain, mut end) = (&mut *output.plain, output.end);
+        let plain = &mut *output.plain;
+        let mut end = output.end;
         let Some(last) = plain.len().checked_sub(MAX_LENGTH) else { return next };
 
         while next < count.min(WINDOW_SIZE) && end <= last {
-            let (byte, literal) = (self.bytes[next], &self.bytes[next + 1..][..MAX_LENGTH]);
+            let byte = self.bytes[next];
+            let literal = &self.bytes[next + 1..][..MAX_LENGTH];
             let tag = TAGS[usize::from(byte)];
             let length = usize::from(tag.length);
             let offset = u16::from_le_bytes([literal[0], literal[1]]) & tag.offset_mask | tag.offset_base;

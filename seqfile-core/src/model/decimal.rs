@@ -58,7 +58,6 @@ impl Decimal {
     }
 
     /// Appends what `unscaled` with this scale prints as, several times faster.
-    #[doc(hidden)]
     #[inline(always)]
     pub fn write(unscaled: i128, scale: u8, out: &mut Vec<u8>) {
         let (magnitude @ ..100_000_000, 1..8) = (unscaled.unsigned_abs(), scale) else {
@@ -110,7 +109,8 @@ fn fits(unscaled: i128, precision: u8) -> bool {
 impl fmt::Display for Decimal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sign = if self.unscaled < 0 { "-" } else { "" };
-        let (digits, unit) = (self.unscaled.unsigned_abs(), 10_u128.pow(self.scale.into()));
+        let digits = self.unscaled.unsigned_abs();
+        let unit = 10_u128.pow(self.scale.into());
         match usize::from(self.scale) {
             0 => write!(f, "{sign}{digits}"),
             scale => write!(f, "{sign}{}.{:0scale$}", digits / unit, digits % unit),
@@ -154,14 +154,16 @@ mod tests {
     proptest! {
         #[test]
         fn writes_what_it_prints_when_short(bits: i32, shift in 0..32_u32, scale in 0..10) {
-            let (number, mut text) = (Decimal::new((bits >> shift).into(), scale)?, Vec::new());
+            let number = Decimal::new((bits >> shift).into(), scale)?;
+            let mut text = Vec::new();
             Decimal::write(number.unscaled, number.scale, &mut text);
             prop_assert_eq!(str::from_utf8(&text)?, number.to_string());
         }
 
         #[test]
         fn writes_what_it_prints(bits: i128, shift in 1..128_u32, scale in 0..=38) {
-            let (number, mut text) = (Decimal::new(bits >> shift, scale)?, Vec::new());
+            let number = Decimal::new(bits >> shift, scale)?;
+            let mut text = Vec::new();
             Decimal::write(number.unscaled, number.scale, &mut text);
             prop_assert_eq!(str::from_utf8(&text)?, number.to_string());
         }

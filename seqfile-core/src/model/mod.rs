@@ -16,7 +16,5 @@ pub use deserialize::ValueDeserializer;
 pub use time::{Date, Time, Timestamp};
 pub use types::{Field, Fields, Type};
 pub use value::Value;
-#[doc(hidden)]
 pub use widen::match_fields;
-#[doc(hidden)]
 pub use {java::write_integer, json::write_string as write_json_string};

@@ -27,14 +27,12 @@ impl Date {
     }
 
     /// Appends what it prints as, several times faster.
-    #[doc(hidden)]
     #[inline]
     pub fn write(self, out: &mut Vec<u8>) {
         Self::write_days(self.days(), out);
     }
 
     /// Like [`write`](Self::write), for the [`days`](Self::days) of a date.
-    #[doc(hidden)]
     #[inline(always)]
     pub fn write_days(days: i32, out: &mut Vec<u8>) {
         // The years 1 to 9999, counted from the first of March before them, so that a leap day ends its year.
@@ -43,9 +41,12 @@ impl Date {
         };
         // In quarters of a day, centuries and years each have one length.
         let quarters = 4 * since + 3;
-        let (century, quarters) = (quarters / 146_097, (quarters % 146_097) | 3);
-        let (year, day_of_year) = (100 * century + quarters / 1461, quarters % 1461 / 4);
-        let (month, day) = ((5 * day_of_year + 2) / 153 + 3, (5 * day_of_year + 2) % 153 / 5 + 1);
+        let century = quarters / 146_097;
+        let quarters = (quarters % 146_097) | 3;
+        let year = 100 * century + quarters / 1461;
+        let day_of_year = quarters % 1461 / 4;
+        let month = (5 * day_of_year + 2) / 153 + 3;
+        let day = (5 * day_of_year + 2) % 153 / 5 + 1;
         // January and February came out as the months 13 and 14.
         let number = year * 10_000 + month * 100 + day + u32::from(month > 12) * (10_000 - 1200);
 

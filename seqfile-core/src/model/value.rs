@@ -197,7 +197,8 @@ mod tests {
     #[test]
     fn a_float_is_rounded_only_if_no_spelling_of_it_has_the_digits() {
         let is_rounded = |text, data_type| Value::parse(text, data_type).unwrap().is_rounded_from(text);
-        let (float, double) = (&Type::Float32, &Type::Float64);
+        let float = &Type::Float32;
+        let double = &Type::Float64;
         for text in ["0.1", "0.10000000000000001", "0.1000000000000000000000", "1.9400994884341945E25", "NaN"]
         {
             assert!(!is_rounded(text, double), "{text}");

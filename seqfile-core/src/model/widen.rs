@@ -20,7 +20,6 @@ pub fn match_fields(wanted: &[Field], found: &[Field]) -> Vec<Option<usize>> {
 
 impl Type {
     /// The narrowest type that holds every value of both unchanged, if there is one.
-    #[doc(hidden)]
     pub fn widen(&self, other: &Type) -> Option<Type> {
         Some(match (self, other) {
             _ if self == other => self.clone(),
@@ -44,13 +43,11 @@ impl Type {
     }
 
     /// Whether it is one of the four widths of integer.
-    #[doc(hidden)]
     pub fn is_integer(&self) -> bool {
         matches!(self, Self::Int8 | Self::Int16 | Self::Int32 | Self::Int64)
     }
 
     /// How many digits an exact number has before and after its point.
-    #[doc(hidden)]
     pub fn digits(&self) -> Option<(u8, u8)> {
         Some(match *self {
             Self::Int8 => (3, 0),
@@ -78,7 +75,6 @@ fn widen_fields(ours: &Fields, theirs: &Fields) -> Option<Fields> {
 
 impl Value<'_> {
     /// The same value in a type that [`Type::widen`] gave for its own.
-    #[doc(hidden)]
     pub fn widen(self, wider: &Type) -> Self {
         match (self, wider) {
             (Self::Float32(number), Type::Float64) => Self::Float64(number.into()),

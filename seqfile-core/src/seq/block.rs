@@ -25,8 +25,8 @@ impl Unpacker<'_> {
     /// Decompresses all of a block that has too many records for one batch.
     pub fn crowded(&self, block: &StoredBlock<'_>) -> Result<Crowded> {
         let side = |[lengths, bytes]: [&[u8]; 2]| {
-            let (lengths, bytes) =
-                (self.codec.decompress(lengths, self.limit)?, self.codec.decompress(bytes, self.limit)?);
+            let lengths = self.codec.decompress(lengths, self.limit)?;
+            let bytes = self.codec.decompress(bytes, self.limit)?;
             if self.for_each_place(&lengths, block.count, 0, |_, _| {})? != bytes.len() {
                 return Err(mismeasured());
             }

@@ -210,7 +210,8 @@ impl Header {
 
     /// Reads a header of at most `limit` bytes, and leaves `input` just after it.
     pub(super) fn read(input: &mut Input, limit: usize) -> Result<Self> {
-        let (start, name) = (input.position(), input.name().to_owned());
+        let start = input.position();
+        let name = input.name().to_owned();
         let mut wanted = 256;
         loop {
             let bytes = input.peek(wanted.min(limit))?;

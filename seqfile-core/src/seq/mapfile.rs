@@ -36,14 +36,17 @@ impl MapFileReader {
 
     /// Reads the two files of a MapFile. `key_class` says how keys sort, in place of the header's class.
     pub fn new(data: Input, index: Input, options: &ReaderBuilder, key_class: Option<Class>) -> Result<Self> {
-        let (name, index_name) = (data.name().to_owned(), index.name().to_owned());
-        let (data, mut entries) = (options.read_from(data)?, options.read_from(index)?);
+        let name = data.name().to_owned();
+        let index_name = index.name().to_owned();
+        let data = options.read_from(data)?;
+        let mut entries = options.read_from(index)?;
         let index_schema = Schema::new(data.schema().key().clone(), Class::named("LongWritable"));
         index_schema.check_matches(entries.schema()).map_err(|error| error.in_file(&index_name))?;
 
         let key_class = key_class.unwrap_or_else(|| data.schema().key().clone());
         let order = key_class.order().map_err(|error| error.in_file(&name))?.clone();
-        let (mut index_keys, mut index) = (Vec::new(), Vec::<(Range<usize>, u64)>::new());
+        let mut index_keys = Vec::new();
+        let mut index = Vec::<(Range<usize>, u64)>::new();
         while let Some(entry) = entries.read()? {
             let follows_last = |(last, _): &(Range<usize>, u64)| {
                 order.compare(&index_keys[last.clone()], entry.key()).is_le()

@@ -14,7 +14,6 @@ mod unpack;
 mod writer;
 
 pub use header::{Compression, Header, Layout, Metadata};
-#[doc(hidden)]
 pub use header::{is_packed_file, kind_of_start};
 pub use mapfile::{MapFileReader, MapFileWriter};
 pub use pairs::Pairs;

@@ -119,7 +119,8 @@ impl FrameDecoder {
     }
 
     fn unpack(&mut self, frame: &Frame<'_>) -> Result<()> {
-        let (bytes, limit) = (&mut self.bytes, self.framing.limit);
+        let bytes = &mut self.bytes;
+        let limit = self.framing.limit;
         match (frame, self.compression.codec()) {
             (Frame::Record(key, value), codec) => {
                 bytes.clear();

@@ -87,7 +87,6 @@ impl SeqSource {
     }
 
     /// The offset of the next frame. At the end of a split, that is the marker at which the next split starts.
-    #[doc(hidden)]
     pub fn position(&self) -> u64 {
         self.input.position()
     }
@@ -201,7 +200,9 @@ impl SeqSource {
 
     /// Marks records from `start` on, up to a marker or to the failure that it returns.
     fn mark_records(&mut self, batch: &mut Batch, start: &mut usize) -> Option<nom::Err<frame::Fault>> {
-        let (framing, bytes, spans) = (self.framing, &batch.bytes[..batch.filled], &mut batch.spans);
+        let framing = self.framing;
+        let bytes = &batch.bytes[..batch.filled];
+        let spans = &mut batch.spans;
         let mut rest = &bytes[*start..];
         let failure = loop {
             match framing.record_or_marker(rest) {

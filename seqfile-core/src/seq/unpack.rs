@@ -94,7 +94,8 @@ impl Stage for RecordValues {
                 let span = &mut batch.spans[index];
                 let [key, value] =
                     [span.key, span.value].map(|[start, end]| &batch.spare[start as usize..end as usize]);
-                let (start, middle) = (batch.filled, batch.filled + key.len());
+                let start = batch.filled;
+                let middle = batch.filled + key.len();
                 if batch.bytes.len() < middle {
                     batch.bytes.resize(middle, 0);
                 }

@@ -1,5 +1,6 @@
 //! Undoing unfinished output, both on an error and on a signal, which skips destructors.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
@@ -18,9 +19,20 @@ fn gate() -> &'static RwLock<()> {
     GATE.get_or_init(RwLock::default)
 }
 
-/// Runs `steps`, each with a [`Cleanup`] of its own, with no [`abort_all`] between them. They must not call this again.
+/// Runs `steps` with no [`abort_all`] during them or before them. Other threads may run theirs at the same time.
 pub(super) fn without_abort<T>(steps: impl FnOnce() -> T) -> T {
-    let _gate = gate().read();
+    thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
+
+    struct Leave;
+    impl Drop for Leave {
+        fn drop(&mut self) {
+            DEPTH.set(DEPTH.get() - 1);
+        }
+    }
+
+    // A thread that passed the gate twice could wait for `abort_all`, which waits for it.
+    let _gate = (DEPTH.replace(DEPTH.get() + 1) == 0).then(|| gate().read());
+    let _leave = Leave;
     steps()
 }
 
@@ -30,40 +42,44 @@ pub struct Cleanup(u64);
 impl Cleanup {
     /// Runs `start`, and keeps the action that it gives. [`abort_all`] cannot come between the two.
     ///
-    /// Neither `start` nor the action may make, finish or drop another `Cleanup`.
+    /// The action may not make, finish or drop another `Cleanup`.
     pub fn after<T, F: FnOnce() + Send + 'static>(
         start: impl FnOnce() -> Result<(T, F)>,
     ) -> Result<(T, Self)> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
 
-        let mut actions = actions();
-        let (started, undo) = start()?;
-        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        actions.insert(id, Box::new(undo));
-        Ok((started, Self(id)))
+        without_abort(|| {
+            let (started, undo) = start()?;
+            let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+            actions().insert(id, Box::new(undo));
+            Ok((started, Self(id)))
+        })
     }
 
     /// Runs a step that changes the output, with no [`abort_all`] during it or before it.
     pub fn guard<T>(&self, step: impl FnOnce() -> T) -> T {
-        let _actions = actions();
-        step()
+        without_abort(step)
     }
 
     /// Like [`guard`](Self::guard) for the last step: if that succeeds, the action never runs.
     pub fn finish(&self, publish: impl FnOnce() -> Result<()>) -> Result<()> {
-        let mut actions = actions();
-        publish()?;
-        actions.remove(&self.0);
-        Ok(())
+        without_abort(|| {
+            publish()?;
+            let unneeded = actions().remove(&self.0);
+            drop(unneeded);
+            Ok(())
+        })
     }
 }
 
 impl Drop for Cleanup {
     fn drop(&mut self) {
-        let mut actions = actions();
-        if let Some(undo) = actions.remove(&self.0) {
-            undo();
-        }
+        without_abort(|| {
+            let undo = actions().remove(&self.0);
+            if let Some(undo) = undo {
+                undo();
+            }
+        });
     }
 }
 

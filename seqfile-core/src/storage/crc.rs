@@ -38,7 +38,8 @@ impl Checked {
 
     /// Fills the window with the good chunks from the one at `position` on.
     fn load(&mut self) -> Result<()> {
-        let (first, chunk_size) = (self.position / self.chunk_size, self.chunk_size as usize);
+        let first = self.position / self.chunk_size;
+        let chunk_size = self.chunk_size as usize;
         self.window_start = first * self.chunk_size;
         self.data.seek_to(self.window_start)?;
         self.sums.seek_to(HEADER_SIZE + first * 4)?;
@@ -89,7 +90,8 @@ pub(super) fn find_mismatches(mut data: Input, mut sums: Input) -> Result<Vec<Ra
     let Some(chunk_size) = read_chunk_size(&mut sums)? else { return Ok(Vec::new()) };
     sums.seek_to(HEADER_SIZE)?;
 
-    let (mut ranges, mut chunk) = (Vec::<Range<u64>>::new(), Vec::new());
+    let mut ranges = Vec::<Range<u64>>::new();
+    let mut chunk = Vec::new();
     while sums.peek(4)?.len() == 4 {
         let sum = sums.read_u32::<BigEndian>()?;
         let start = data.position();

@@ -12,7 +12,8 @@ use crate::Result;
 pub(super) fn inherit(new: &File, old: &Path, must_keep_all: bool) -> Result<()> {
     use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 
-    let (was, is) = (fs::metadata(old)?, new.metadata()?);
+    let was = fs::metadata(old)?;
+    let is = new.metadata()?;
     let keep = |what: &str, outcome: std::io::Result<()>| match outcome {
         Err(error) if must_keep_all => Err(crate::Error::from(error)
             .context(format_args!("it cannot keep its {what}"))

@@ -64,7 +64,6 @@ impl Input {
     }
 
     /// The same file, of which nothing was read yet, as if it ended after `length` bytes.
-    #[doc(hidden)]
     pub fn cut(mut self, length: u64) -> Self {
         if let Bytes::File { size, saw_end, .. } = &mut self.bytes {
             (*size, *saw_end) = (length.min(*size), true);
@@ -156,7 +155,8 @@ impl Input {
 
     /// Like `append_to`, but writes from `start` on and leaves whatever lies past the new bytes.
     pub(crate) fn read_at_index(&mut self, bytes: &mut Vec<u8>, start: usize, count: usize) -> Result<usize> {
-        let (mut end, goal) = (start, start.saturating_add(count));
+        let mut end = start;
+        let goal = start.saturating_add(count);
         while end < goal {
             // Room is made only for bytes that are known to be there, or in step with those that came.
             let likely = self

@@ -49,7 +49,8 @@ impl Storage for Local {
 
     fn open(&self, path: &Path) -> Result<Input> {
         let file = File::open(path)?;
-        let (name, metadata) = (path.to_string_lossy(), file.metadata()?);
+        let name = path.to_string_lossy();
+        let metadata = file.metadata()?;
         Ok(if metadata.is_file() {
             Input::from_seekable(name, file, metadata.len())
         } else {
@@ -77,7 +78,8 @@ impl Storage for Local {
 
     fn create_folder(&self, path: &Path, replace: bool) -> Result<Box<dyn PendingFolder>> {
         let target = self.canonical(path);
-        let (old_lock, temporary) = (Lock::on(&target)?, hidden_beside(&target));
+        let old_lock = Lock::on(&target)?;
+        let temporary = hidden_beside(&target);
         let ((), cleanup) = Cleanup::after(|| {
             let path = temporary.clone();
             Ok((fs::create_dir(&temporary).map_err(cannot_start)?, move || drop(fs::remove_dir_all(path))))
@@ -98,7 +100,8 @@ impl Storage for Local {
     fn append(&self, path: &Path) -> Result<Box<dyn PendingFile>> {
         let file = File::options().append(true).open(path)?;
         let lock = Lock::on_open(file.try_clone()?, path)?;
-        let (same_file, length) = (file.try_clone()?, file.metadata()?.len());
+        let same_file = file.try_clone()?;
+        let length = file.metadata()?.len();
         let ((), cleanup) = Cleanup::after(|| Ok(((), move || drop(same_file.set_len(length)))))?;
         Ok(Box::new(Appendix { file, path: path.into(), cleanup, lock }))
     }
@@ -209,7 +212,8 @@ impl Staged {
     }
 
     fn rename(&self) -> io::Result<()> {
-        let (from, to) = (&self.temporary, &self.target);
+        let from = &self.temporary;
+        let to = &self.target;
         match fs::symlink_metadata(to) {
             Err(_) => atomic::rename_new(from, to).unwrap_or_else(|| rename_new_by_link(from, to)),
             Ok(_) if !self.replace => Err(io::ErrorKind::AlreadyExists.into()),
@@ -295,7 +299,8 @@ impl Replacement {
         }
 
         let (file, cleanup) = Cleanup::after(|| {
-            let (file, path) = (File::create_new(&temporary).map_err(cannot_start)?, temporary.clone());
+            let file = File::create_new(&temporary).map_err(cannot_start)?;
+            let path = temporary.clone();
             Ok((file, move || drop(fs::remove_file(path))))
         })?;
         let lock = if cfg!(unix) { Lock::on_open(file.try_clone()?, &temporary)? } else { Lock::default() };

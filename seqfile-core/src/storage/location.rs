@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use super::crc::{self, Checked};
 use super::local::Local;
-use super::replace::check_free;
 use super::{Entry, Input, Lock, Storage};
 use crate::{Error, Result};
 
@@ -49,7 +48,16 @@ impl Location {
 
     /// Opens this file. If it has a `.NAME.crc` sidecar, all that is read is checked against it.
     pub fn open(&self) -> Result<Input> {
-        let data = self.open_unchecked()?;
+        self.checked(self.open_unchecked()?)
+    }
+
+    /// Like [`open_unchecked`](Self::open_unchecked) for a file that a listing has shown as `entry`.
+    pub fn open_listed(&self, entry: &Entry) -> Result<Input> {
+        self.storage.open_listed(&self.path, entry).map_err(self.blame())
+    }
+
+    /// `data`, which is this file, checked against its sidecar if it has one.
+    pub fn checked(&self, data: Input) -> Result<Input> {
         match self.existing_sidecar()? {
             Some(sidecar) => Checked::wrap(data, sidecar.open_unchecked()?),
             None => Ok(data),
@@ -62,43 +70,36 @@ impl Location {
     }
 
     /// Makes this folder and those above it, where the storage needs that before a file is written.
-    #[doc(hidden)]
     pub fn make_folders(&self) -> Result<()> {
         self.storage.make_folders(&self.path).map_err(self.blame())
     }
 
     /// Keeps other jobs from changing what is here, if the storage has locks.
-    #[doc(hidden)]
     pub fn lock(&self) -> Result<Lock> {
         self.storage.lock(&self.path).map_err(self.blame())
     }
 
-    /// Refuses what is here, unless it is to be replaced and is a file or a job's output.
-    #[doc(hidden)]
-    pub fn check_free(&self, replace: bool) -> Result<()> {
-        check_free(self, replace).map(drop)
-    }
-
     /// What keeps earlier contents of this file, such as snapshots, in words.
-    #[doc(hidden)]
     pub fn earlier_copies(&self) -> Result<Vec<String>> {
         self.storage.earlier_copies(&self.path).map_err(self.blame())
     }
 
+    /// Whether each call waits for a network.
+    pub fn is_distant(&self) -> bool {
+        self.storage.is_distant()
+    }
+
     /// Whether entries here have Unix permissions.
-    #[doc(hidden)]
     pub fn has_permissions(&self) -> bool {
         self.storage.has_permissions()
     }
 
     /// One spelling for all the paths that lead here.
-    #[doc(hidden)]
     pub fn canonical_path(&self) -> PathBuf {
         self.storage.canonical(&self.path)
     }
 
     /// The place of `name` in the folder that holds this one.
-    #[doc(hidden)]
     pub fn sibling(&self, name: impl AsRef<std::ffi::OsStr>) -> Self {
         Self::new(self.storage.clone(), self.path.with_file_name(name))
     }

@@ -8,11 +8,13 @@ mod har;
 mod har_index;
 mod inherit;
 mod input;
+mod listings;
 mod local;
 mod location;
 mod lock;
 mod output;
 mod replace;
+mod side_by_side;
 mod sidecar;
 
 use std::ffi::{OsStr, OsString};
@@ -21,31 +23,27 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-#[doc(hidden)]
 pub use access::{Access, without_group_privileges};
 pub use cleanup::{Cleanup, abort_all};
 pub use input::Input;
+pub use listings::Listings;
 pub use location::Location;
-#[doc(hidden)]
 pub use lock::{Lock, changed_meanwhile};
 pub use output::{Destination, Folder, Output};
-#[doc(hidden)]
-pub use replace::{JOURNAL_FOLDER, TABLE_DEFINITIONS, is_part_name};
+pub use replace::FolderCheck;
+pub use side_by_side::{REQUESTS_AT_ONCE, side_by_side};
 
 use crate::{Error, Result};
 
 /// What the names of unfinished files and folders start with. The dot makes Hadoop, and us, pass over them.
-#[doc(hidden)]
 pub const UNFINISHED_PREFIX: &str = ".seqtool-";
 
 /// A new name for a file or folder until it is committed.
-#[doc(hidden)]
 pub fn unfinished_name() -> String {
     format!("{UNFINISHED_PREFIX}{:016x}.tmp", fastrand::u64(..) ^ u64::from(std::process::id()))
 }
 
 /// The name under which the file at `path` is replaced. It is the same in each run, so a killed one's is found again.
-#[doc(hidden)]
 pub fn unfinished_name_for(path: &Path) -> String {
     // FNV-1a, since the standard library's hashes may change between releases.
     let step = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);
@@ -68,6 +66,21 @@ pub trait Storage: Send + Sync + 'static {
     /// Opens a file, as [`Input::from_seekable`] or [`Input::from_reader`].
     fn open(&self, path: &Path) -> Result<Input>;
 
+    /// Like [`open`](Self::open) for a file that a listing has shown as `entry`, which may save a request.
+    fn open_listed(&self, path: &Path, _entry: &Entry) -> Result<Input> {
+        self.open(path)
+    }
+
+    /// Folders of the tree at `path`, each with all that it holds, if the storage can list many in one call.
+    fn list_tree(&self, _path: &Path) -> Result<Vec<(PathBuf, Vec<Entry>)>> {
+        Ok(Vec::new())
+    }
+
+    /// Whether each call waits for a network, so that many are best made at once.
+    fn is_distant(&self) -> bool {
+        false
+    }
+
     /// Starts a file that appears at `path` only when committed, in place of any other if `replace`.
     fn create(&self, path: &Path, replace: bool) -> Result<Box<dyn PendingFile>>;
 
@@ -80,19 +93,16 @@ pub trait Storage: Send + Sync + 'static {
 
     /// Starts a file in place of the one that was `seen` at `path`, with its owner and all else that it has besides its
     /// bytes. The commit fails if that file has changed.
-    #[doc(hidden)]
     fn rewrite(&self, _path: &Path, _seen: &Entry) -> Result<Box<dyn PendingFile>> {
         Err(Error::unsupported("files cannot be rewritten here"))
     }
 
     /// What keeps earlier contents of a file that was rewritten, such as snapshots, in words.
-    #[doc(hidden)]
     fn earlier_copies(&self, _path: &Path) -> Result<Vec<String>> {
         Ok(Vec::new())
     }
 
     /// Keeps other jobs from changing what is at `path`. A storage that has no locks does nothing.
-    #[doc(hidden)]
     fn lock(&self, _path: &Path) -> Result<Lock> {
         Ok(Lock::default())
     }
@@ -116,7 +126,6 @@ pub trait Storage: Send + Sync + 'static {
     }
 
     /// Whether its entries have Unix permissions.
-    #[doc(hidden)]
     fn has_permissions(&self) -> bool {
         false
     }
@@ -153,13 +162,11 @@ pub trait PendingFile: Write + Send {
     }
 
     /// Takes away the permissions that `access` lacks.
-    #[doc(hidden)]
     fn limit(&mut self, access: &Access) -> Result<()> {
         self.restrict(access.file_mode(None))
     }
 
     /// The lock on the new file, for a caller that has more to do after the commit.
-    #[doc(hidden)]
     fn lock(&self) -> Lock {
         Lock::default()
     }
@@ -175,7 +182,6 @@ pub trait PendingFolder: Send + Sync {
     fn commit(&self) -> Result<()>;
 
     /// Takes away those of the folder's own permissions that `access` lacks. A storage that has none does nothing.
-    #[doc(hidden)]
     fn limit(&self, _access: &Access) -> Result<()> {
         Ok(())
     }
@@ -248,25 +254,26 @@ impl Entry {
     }
 
     /// The same entry with the group that its permissions are for.
-    #[doc(hidden)]
     pub fn with_group(self, group: impl Into<Arc<str>>) -> Self {
         Self { group: Some(group.into()), ..self }
     }
 
     /// The same entry with a text that changes whenever its bytes do.
-    #[doc(hidden)]
     pub fn with_version(self, version: Option<String>) -> Self {
         Self { version, ..self }
     }
 
+    /// A text that changes whenever its bytes do, if the storage has one.
+    pub fn version(&self) -> Option<&str> {
+        self.version.as_deref()
+    }
+
     /// How many names the file has.
-    #[doc(hidden)]
     pub fn hard_links(&self) -> u64 {
         self.hard_links
     }
 
     /// Whether nothing shows a change since the file was `seen`.
-    #[doc(hidden)]
     pub fn is_unchanged_since(&self, seen: &Entry) -> bool {
         let is_same_version = match (&self.version, &seen.version) {
             (Some(now), Some(then)) => now == then,
@@ -279,7 +286,6 @@ impl Entry {
     }
 
     /// Whether both are known to be one file, under whatever names.
-    #[doc(hidden)]
     pub fn is_same_file(&self, other: &Entry) -> bool {
         self.identity.is_some() && self.identity == other.identity
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::cleanup::without_abort;
 use super::location::sidecar_path;
-use super::replace::check_free;
+use super::replace::{FolderCheck, only_map_files};
 use super::sidecar::{SetAside, Sidecar};
 use super::{Access, Entry, EntryKind, Location, PendingFile, PendingFolder};
 use crate::{Error, Result};
@@ -17,6 +17,7 @@ pub struct Destination {
     name: String,
     place: Place,
     replace: bool,
+    check_folder: FolderCheck,
     crc: bool,
     access: Option<Access>,
     guard: Option<Guard>,
@@ -36,7 +37,15 @@ enum Place {
 
 impl Destination {
     fn new(name: String, place: Place) -> Self {
-        Self { name, place, replace: false, crc: false, access: None, guard: None }
+        Self {
+            name,
+            place,
+            replace: false,
+            check_folder: only_map_files,
+            crc: false,
+            access: None,
+            guard: None,
+        }
     }
 
     /// Standard output, or anything else that takes bytes as they come.
@@ -45,7 +54,6 @@ impl Destination {
     }
 
     /// New bytes for the file that was `seen` at `location`, which keeps all else. It must not change until the commit.
-    #[doc(hidden)]
     pub fn rewriting(location: &Location, seen: &Entry) -> Self {
         Self::new(location.to_string(), Place::Over(location.clone(), seen.clone()))
     }
@@ -55,9 +63,14 @@ impl Destination {
         Self::new(location.to_string(), Place::Contested(location.clone()))
     }
 
-    /// Whether to replace what is there. A folder is replaced only if it holds nothing but job output.
+    /// Whether to replace what is there. A folder must pass the [check](Self::check_folder).
     pub fn replace(self, replace: bool) -> Self {
         Self { replace, ..self }
+    }
+
+    /// What decides whether a folder may be replaced. By default only an empty one or a MapFile may.
+    pub fn check_folder(self, check_folder: FolderCheck) -> Self {
+        Self { check_folder, ..self }
     }
 
     /// Whether to write Hadoop's `.NAME.crc` beside each file.
@@ -66,13 +79,11 @@ impl Destination {
     }
 
     /// Keeps what is new here from having a Unix permission that `access` lacks.
-    #[doc(hidden)]
     pub fn limit(self, access: Access) -> Self {
         Self { access: Some(access), ..self }
     }
 
     /// Has `guard` run just before the output appears, which it does only if that succeeds.
-    #[doc(hidden)]
     pub fn guard(self, guard: impl Fn() -> Result<()> + Send + Sync + 'static) -> Self {
         Self { guard: Some(Box::new(guard)), ..self }
     }
@@ -102,7 +113,8 @@ impl Destination {
                 Output { sidecars: sums.into_iter().map(Sidecar::new).collect(), ..output }
             }
             Place::At(location) => {
-                let is_stream = check_free(&location, self.replace)? == Some(EntryKind::Stream);
+                let is_stream =
+                    location.check_free(self.replace, self.check_folder)? == Some(EntryKind::Stream);
                 let sidecar = self
                     .crc
                     .then(|| location.sidecar().filter(|_| !is_stream).ok_or_else(no_sidecar))
@@ -129,14 +141,14 @@ impl Destination {
 
     /// Starts a folder here.
     pub fn folder(self) -> Result<Folder> {
-        let Self { name, place, replace, crc, access, guard } = self;
+        let Self { name, place, replace, check_folder, crc, access, guard } = self;
         let (pending, path, replaced): (Arc<dyn PendingFolder>, _, _) = match place {
             Place::Stream(_) | Place::Contested(_) | Place::Over(..) => {
                 return Err(Error::usage("this output is a folder").suggest("give it a path with {output}"));
             }
             Place::Inside(folder, path) => (folder, path, None),
             Place::At(location) => {
-                if check_free(&location, replace)? == Some(EntryKind::Stream) {
+                if location.check_free(replace, check_folder)? == Some(EntryKind::Stream) {
                     return Err(
                         Error::usage("a folder cannot be written to a pipe or device").in_file(location)
                     );
@@ -144,7 +156,7 @@ impl Destination {
                 let folder =
                     location.storage.create_folder(&location.path, replace).map_err(location.blame())?;
                 access.iter().try_for_each(|access| folder.limit(access)).map_err(location.blame())?;
-                (folder.into(), PathBuf::new(), replace.then_some(location))
+                (folder.into(), PathBuf::new(), replace.then_some((location, check_folder)))
             }
         };
         Ok(Folder { name, pending, path, replaced, crc, access, guard })
@@ -289,7 +301,7 @@ pub struct Folder {
     /// Where it is in `pending`; empty unless it is inside another folder.
     path: PathBuf,
     /// Where it is to replace another.
-    replaced: Option<Location>,
+    replaced: Option<(Location, FolderCheck)>,
     crc: bool,
     access: Option<Access>,
     guard: Option<Guard>,
@@ -324,7 +336,9 @@ impl Folder {
             return Ok(());
         }
         // Somebody may have put a file of their own into the old folder since this one was started.
-        self.replaced.iter().try_for_each(|old| old.check_free(true))?;
+        if let Some((old, check_folder)) = &self.replaced {
+            old.check_free(true, *check_folder)?;
+        }
         self.guard.iter().try_for_each(|guard| guard())?;
         self.pending.commit().map_err(|error| error.in_file(self.name))
     }

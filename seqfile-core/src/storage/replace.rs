@@ -1,159 +1,54 @@
-//! What may be written over: a file that was named outright, or a folder that is surely a job's output.
+//! What may be written over: a file that was named outright, or a folder that is known to hold nothing else of value.
 
 use super::{Entry, EntryKind, Location};
 use crate::seq::Header;
 use crate::{Error, ErrorKind, Result};
 
-/// The folder in an output that says which of its files are complete.
-#[doc(hidden)]
-pub const JOURNAL_FOLDER: &str = "_resume";
-/// The file in an output that holds its `CREATE TABLE`.
-#[doc(hidden)]
-pub const TABLE_DEFINITIONS: [&str; 2] = ["_table.sql", "_table.spark.sql"];
+/// Gives an error if a folder that exists must stay. The second argument says whether replacing it was asked for.
+pub type FolderCheck = fn(&Location, bool) -> Result<()>;
 
-/// What Hadoop, Hive, Spark and we put after the dots in a part's name.
-const PART_ENDINGS: [&str; 23] = [
-    "seq",
-    "txt",
-    "tsv",
-    "csv",
-    "json",
-    "jsonl",
-    "hex",
-    "parquet",
-    "orc",
-    "avro",
-    "zip",
-    "tar",
-    "deflate",
-    "gz",
-    "bz2",
-    "snappy",
-    "lz4",
-    "lz4raw",
-    "zst",
-    "zstd",
-    "zlib",
-    "lzo",
-    "lzo_deflate",
-];
-/// The length of the shortest id by which a job tells its parts from another's.
-const MIN_JOB_ID: usize = 12;
-
-/// Gives the kind of what is at `location`, or an error if that may not be written over.
-pub(super) fn check_free(location: &Location, replace: bool) -> Result<Option<EntryKind>> {
-    let taken = |cause: &str| Error::new(ErrorKind::Exists, cause).in_file(location);
-    match location.stat()?.map(|entry| entry.kind()) {
-        kind @ (None | Some(EntryKind::Stream)) => Ok(kind),
-        Some(EntryKind::Folder) if !replace && location.join(JOURNAL_FOLDER).stat()?.is_some() => {
-            Err(taken("the output exists already")
-                .suggest("go on with {resume}, or use {force} to replace it"))
-        }
-        _ if !replace => Err(taken("the output exists already").suggest("use {force} to replace it")),
-        Some(EntryKind::Folder) => match find_foreign_file(location)? {
-            Some(file) => Err(taken(&format!("the folder is not job output, as it holds {file}"))
-                .hint("remove it yourself")),
-            None => Ok(Some(EntryKind::Folder)),
-        },
-        kind => Ok(kind),
+/// The check that lets only an empty folder or a MapFile go.
+pub(super) fn only_map_files(folder: &Location, replace: bool) -> Result<()> {
+    if !replace {
+        return Ok(());
     }
-}
-
-/// Finds something in the tree that no Hadoop, Hive or Spark job would have written.
-fn find_foreign_file(folder: &Location) -> Result<Option<Location>> {
     let entries = folder.list()?;
-    let is_map_file = is_map_file(folder, &entries)?;
-    let is_job_file = |name: &str| {
-        is_part_name(name)
-            || name == "_SUCCESS"
-            || TABLE_DEFINITIONS.contains(&name)
-            || is_map_file && ["data", "index"].contains(&name)
-    };
-
-    for entry in &entries {
-        let (name, place) = (entry.name().to_string_lossy(), folder.join(entry.name()));
-        let summed = name.strip_prefix('.').and_then(|name| name.strip_suffix(".crc"));
-        let foreign = match entry.kind() {
-            EntryKind::Folder if !entry.is_link() && is_staging_name(&name) => None,
-            EntryKind::Folder if !entry.is_link() && is_job_folder_name(&name) => find_foreign_file(&place)?,
-            EntryKind::File if is_job_file(summed.unwrap_or(&name)) => None,
-            _ if name.starts_with(super::UNFINISHED_PREFIX) => None,
-            _ => Some(place),
-        };
-        if foreign.is_some() {
-            return Ok(foreign);
-        }
+    let is_own =
+        |entry: &Entry| ["data", "index", ".data.crc", ".index.crc"].iter().any(|name| entry.name() == *name);
+    if entries.is_empty() || entries.iter().all(is_own) && folder.is_map_file(&entries)? {
+        return Ok(());
     }
-    Ok(None)
+    Err(Error::new(ErrorKind::Exists, "the folder holds other files")
+        .hint("remove it yourself")
+        .in_file(folder))
 }
 
-/// Anybody may call two files `data` and `index`, so their first bytes decide.
-fn is_map_file(folder: &Location, entries: &[Entry]) -> Result<bool> {
-    for name in ["data", "index"] {
-        let is_there = entries.iter().any(|entry| entry.name() == name && entry.kind() == EntryKind::File);
-        if !is_there || !Header::is_start(folder.join(name).open_unchecked()?.peek(4)?) {
-            return Ok(false);
+impl Location {
+    /// Gives the kind of what is here, or an error if that may not be written over.
+    pub fn check_free(&self, replace: bool, check_folder: FolderCheck) -> Result<Option<EntryKind>> {
+        let kind = self.stat()?.map(|entry| entry.kind());
+        match kind {
+            None | Some(EntryKind::Stream) => return Ok(kind),
+            Some(EntryKind::Folder) => check_folder(self, replace)?,
+            Some(EntryKind::File) => {}
         }
+        if !replace {
+            let error = Error::new(ErrorKind::Exists, "the output exists already");
+            return Err(error.suggest("use {force} to replace it").in_file(self));
+        }
+        Ok(kind)
     }
-    Ok(true)
-}
 
-fn is_staging_name(name: &str) -> bool {
-    ["_temporary", JOURNAL_FOLDER].contains(&name) || name.strip_prefix("_temporary-").is_some_and(is_job_id)
-}
-
-/// A partition, a MapFile that is a part, or a branch of Hive's `UNION ALL`.
-fn is_job_folder_name(name: &str) -> bool {
-    name.contains('=') || is_part_name(name) || name.strip_prefix("HIVE_UNION_SUBDIR_").is_some_and(is_number)
-}
-
-/// Whether a job gives its parts such names: `part-r-00000`, `part-00000-ID-c000.snappy.parquet` or `000000_0_copy_1`.
-pub fn is_part_name(name: &str) -> bool {
-    let mut pieces = name.split('.');
-    let stem = pieces.next().unwrap_or_default();
-    let is_ending =
-        |ending: &str| PART_ENDINGS.contains(&ending) || ending.strip_prefix('c').is_some_and(is_number);
-    (is_hadoop_stem(stem) || is_hive_stem(stem)) && pieces.all(is_ending)
-}
-
-fn is_hadoop_stem(stem: &str) -> bool {
-    let Some(rest) = ["part-r-", "part-m-", "part-"].iter().find_map(|start| stem.strip_prefix(start)) else {
-        return false;
-    };
-    let (number, id) = rest.split_once('-').map_or((rest, None), |(number, id)| (number, Some(id)));
-    number.len() == 5 && is_number(number) && id.is_none_or(is_job_id)
-}
-
-/// A task's number has leading zeros, which tells it from a month such as `202401`.
-fn is_hive_stem(stem: &str) -> bool {
-    let Some((task, attempt)) = stem.split_once('_') else { return false };
-    task.len() == 6 && task.starts_with("00") && is_number(task) && attempt.split("_copy_").all(is_number)
-}
-
-fn is_job_id(id: &str) -> bool {
-    id.len() >= MIN_JOB_ID && id.bytes().all(|byte| byte.is_ascii_hexdigit() || b"-_".contains(&byte))
-}
-
-fn is_number(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_part_name;
-
-    #[test]
-    fn only_the_names_that_jobs_give_are_parts() {
-        let spark = "part-00003-0b5e1c1e-7c5a-4c1e-9d55-2f0c8a8e3b11";
-        let parts = format!(
-            "part-00000 part-m-00012.gz 000001_0_copy_1 000002_0.deflate {spark}-c000.csv {spark}_00001.c000.snappy.parquet"
-        );
-        for name in parts.split(' ') {
-            assert!(is_part_name(name), "{name}");
+    /// Whether this folder, which holds `entries`, is a MapFile. Anybody may call two files `data` and `index`, so
+    /// their first bytes decide.
+    pub fn is_map_file(&self, entries: &[Entry]) -> Result<bool> {
+        for name in ["data", "index"] {
+            let is_there =
+                entries.iter().any(|entry| entry.name() == name && entry.kind() == EntryKind::File);
+            if !is_there || !Header::is_start(self.join(name).open_unchecked()?.peek(4)?) {
+                return Ok(false);
+            }
         }
-        let others = "202401_invoice.pdf 202401_1 000001_notes 000001_0.jpg part-00000-notes part-00000.bak part-000001x part-00000-bad";
-        for name in others.split(' ') {
-            assert!(!is_part_name(name), "{name}");
-        }
+        Ok(true)
     }
 }

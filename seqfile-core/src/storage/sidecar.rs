@@ -72,9 +72,9 @@ fn aside(sidecar: &Location) -> Location {
 
 impl Location {
     /// Removes what a job left that was killed while it replaced this file, and makes anew a `.crc` that it had set aside.
-    #[doc(hidden)]
     pub fn mend(&self) -> Result<()> {
-        let (target, sidecars) = (self.followed(), self.sidecar_places());
+        let target = self.followed();
+        let sidecars = self.sidecar_places();
         let unfinished = |place: &Location| place.sibling(unfinished_name_for(&place.path));
         let mut leftovers = Vec::new();
         for place in sidecars.iter().chain([&target]).map(unfinished).chain(sidecars.iter().map(aside)) {
@@ -94,7 +94,8 @@ impl Location {
     }
 
     fn sum_anew(&self, place: &Location) -> Result<()> {
-        let (mut sidecar, mut access) = (Sidecar::at(place)?, Access::default());
+        let mut sidecar = Sidecar::at(place)?;
+        let mut access = Access::default();
         self.stat()?.iter().for_each(|entry| access.narrow(entry));
         sidecar.file.limit(&access)?;
         io::copy(&mut self.open_unchecked()?, &mut sidecar)?;

@@ -202,7 +202,6 @@ impl Batch {
     }
 
     /// Reads up to `count` more bytes of `input`, to be marked as records, and says how many: 0 at the end.
-    #[doc(hidden)]
     pub fn fill(&mut self, input: &mut Input, count: usize) -> Result<usize> {
         let count =
             input.read_at_index(&mut self.bytes, self.filled, count.min(u32::MAX as usize - self.filled))?;
@@ -212,21 +211,19 @@ impl Batch {
 
     /// The bytes that [`fill`](Self::fill) has read.
     #[inline]
-    #[doc(hidden)]
     pub fn filled(&self) -> &[u8] {
         &self.bytes[..self.filled]
     }
 
     /// Adds a record that lies in the [`filled`](Self::filled) bytes, `distance` bytes or lines past the origin.
     #[inline]
-    #[doc(hidden)]
     pub fn mark(&mut self, key: Range<usize>, value: Range<usize>, distance: usize) {
-        let (key, value) = ([key.start as u32, key.end as u32], [value.start as u32, value.end as u32]);
+        let key = [key.start as u32, key.end as u32];
+        let value = [value.start as u32, value.end as u32];
         self.spans.push(Span { key, value, distance: distance as u32, index: self.spans.len() as u32 });
     }
 
     /// Hands the filled bytes from `start` on back to `input`, for the next batch.
-    #[doc(hidden)]
     pub fn unfill(&mut self, input: &mut Input, start: usize) {
         input.unread(&self.bytes[start..self.filled]);
         self.filled = start;
@@ -238,7 +235,6 @@ impl Batch {
     }
 
     /// Leaves the making of the records for the moment when something has at least this `need`.
-    #[doc(hidden)]
     pub fn defer_unpacking(&mut self, need: Need, stage: Arc<dyn Stage>) {
         self.unpackers.push_back((need, stage));
     }
@@ -278,7 +274,8 @@ impl Batch {
     /// Keeps the records for which `keep`, given each one's [`number`](Self::number) too, says so.
     #[inline]
     pub fn try_retain(&mut self, mut keep: impl FnMut(Record<'_>, u64) -> Result<bool>) -> Result<()> {
-        let (mut kept, mut result) = (0, Ok(()));
+        let mut kept = 0;
+        let mut result = Ok(());
         for index in 0..self.len() {
             match keep(self.get(index), self.number(index)) {
                 Ok(is_kept) => {
@@ -332,7 +329,8 @@ impl Batch {
     /// Checks that every key and value is well-formed, as far as its class is known.
     pub(crate) fn check_classes(&mut self) -> Result<()> {
         let schema = self.schema.clone();
-        let (keys, values) = (schema.key(), schema.value());
+        let keys = schema.key();
+        let values = schema.value();
         if keys.are_plainly_valid(self.iter().map(|record| record.key()))
             && values.are_plainly_valid(self.iter().map(|record| record.value()))
         {
@@ -344,7 +342,8 @@ impl Batch {
     /// Rewrites keys and values whose layout exists only in memory as a SequenceFile holds them.
     pub fn store_classes(&mut self) -> Result<()> {
         let schema = self.schema.clone();
-        let (keys, values) = (schema.key(), schema.value());
+        let keys = schema.key();
+        let values = schema.value();
         if keys.stored_class().is_none() && values.stored_class().is_none() {
             return Ok(());
         }
@@ -372,7 +371,8 @@ impl Batch {
         if !schema.holds_rewritten_rows_of(&self.schema) {
             return Ok(());
         }
-        let (class, data_type) = (schema.value(), schema.value().data_type());
+        let class = schema.value();
+        let data_type = schema.value().data_type();
         let rewritten = self.try_rewrite(|record, out| {
             out.extend_from_slice(record.key());
             class.encode(&record.schema().value().decode(record.value())?.widen(&data_type), out)?;
@@ -397,7 +397,6 @@ impl Batch {
 
     /// Drops the record at `index` and the later ones, because of `error`.
     #[cold]
-    #[doc(hidden)]
     pub fn cut_at(&mut self, index: usize, error: Error) -> Error {
         let error = self.locate(index, error);
         self.spans.truncate(index);
@@ -428,9 +427,9 @@ impl Batch {
     }
 
     /// Keeps the records whose indexes `keep` says so for.
-    #[doc(hidden)]
     pub fn retain_indexes(&mut self, mut keep: impl FnMut(usize) -> bool) {
-        let (spans, mut kept) = (&mut self.spans[..], 0);
+        let spans = &mut self.spans[..];
+        let mut kept = 0;
         for index in 0..spans.len() {
             spans[kept] = spans[index];
             kept += usize::from(keep(index));

@@ -80,7 +80,6 @@ pub enum Need {
 }
 
 /// A closure as a stage that looks at less than whole records.
-#[doc(hidden)]
 pub fn stage(need: Need, work: impl Fn(&mut Batch) -> Result<()> + Send + Sync) -> impl Stage {
     struct Needing<F>(Need, F);
 

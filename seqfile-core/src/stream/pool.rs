@@ -16,8 +16,8 @@ use crate::PerProcess;
 /// How far ahead one queue may run.
 const JOBS_PER_THREAD: usize = 3;
 /// How much memory the jobs in flight may hold, over all queues.
-const BYTES_PER_THREAD: usize = 14 << 20;
-const MAX_BYTES: usize = 36 << 20;
+const BASE_BYTES: usize = 12 << 20;
+const BYTES_PER_THREAD: usize = 8 << 20;
 
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 static BYTES_IN_FLIGHT: AtomicUsize = AtomicUsize::new(0);
@@ -50,7 +50,7 @@ pub fn threads() -> usize {
 }
 
 fn budget() -> usize {
-    MAX_BYTES.min(threads() * BYTES_PER_THREAD)
+    BASE_BYTES + threads() * BYTES_PER_THREAD
 }
 
 /// The pool, and the signal that a job was queued.
@@ -93,7 +93,6 @@ fn work() {
 /// Jobs that run on the pool, and whose results are taken in the order in which they were submitted.
 ///
 /// Jobs should compute, not wait for a network: the pool is only as large as the machine.
-#[doc(hidden)]
 pub struct Ordered<T> {
     pending: VecDeque<Pending<T>>,
 }

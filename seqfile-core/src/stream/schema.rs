@@ -88,19 +88,16 @@ impl Schema {
     }
 
     /// The type that the table declares for the partition column at `place`, if it declares one.
-    #[doc(hidden)]
     pub fn partition_type(&self, place: usize) -> Option<&Type> {
         self.partition_types.get(place)
     }
 
     /// Declares the types of the partition columns, whose values are then in their plain text form.
-    #[doc(hidden)]
     pub fn with_partition_types(self, partition_types: Arc<[Type]>) -> Self {
         Self { partition_types, ..self }
     }
 
     /// Takes over the partition of `other`, with its types.
-    #[doc(hidden)]
     pub fn with_partition_of(self, other: &Self) -> Self {
         Self { partition: other.partition.clone(), partition_types: other.partition_types.clone(), ..self }
     }
@@ -112,7 +109,8 @@ impl Schema {
 
     /// Sets where the losses go, those of decoding the keys and values too.
     pub fn with_losses(self, losses: &Losses) -> Self {
-        let (key, value) = (self.key.with_losses(losses), self.value.with_losses(losses));
+        let key = self.key.with_losses(losses);
+        let value = self.value.with_losses(losses);
         Self { key, value, losses: losses.clone(), ..self }
     }
 

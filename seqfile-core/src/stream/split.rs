@@ -46,7 +46,6 @@ impl Split {
     }
 
     /// Whether it is known to hold all of `input`.
-    #[doc(hidden)]
     pub fn covers(self, input: &Input) -> bool {
         self.start == 0 && input.size().is_some_and(|size| self.end() >= size)
     }

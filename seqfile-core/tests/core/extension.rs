@@ -39,7 +39,8 @@ impl Decompressor for Reversed {
 
 #[test]
 fn a_codec_of_ones_own_is_read_once_it_is_registered() {
-    let (codec, pairs) = (Codec::new("my.Reversed", Reversed), numbered(20));
+    let codec = Codec::new("my.Reversed", Reversed);
+    let pairs = numbered(20);
     let (bytes, _) =
         write(&builder(LAYOUTS[0], "default").compression(Compression::Block(codec.clone())), &pairs);
 
@@ -80,7 +81,8 @@ fn reading_allocates_nothing_per_record() {
         let (bytes, _) = write(&builder(layout, "snappy").block_size(100_000).sync_interval(100_000), &pairs);
         let mut reader = Reader::builder().read_from(input(&bytes)).unwrap();
 
-        let (before, mut count) = (ALLOCATIONS.get(), 0);
+        let before = ALLOCATIONS.get();
+        let mut count = 0;
         while let Some(record) = reader.read().unwrap() {
             count += usize::from(record.decode().is_ok());
         }
@@ -120,8 +122,8 @@ impl KeyOrder for Level {
 
 #[test]
 fn a_class_of_ones_own_has_values_and_an_order() {
-    let (class, folder) =
-        (Class::new("my.Level", Level).with_order(Order::new(Level)), tempfile::tempdir().unwrap());
+    let class = Class::new("my.Level", Level).with_order(Order::new(Level));
+    let folder = tempfile::tempdir().unwrap();
     let builder = Writer::builder(Schema::new(class.clone(), class.clone()));
     let options = Reader::builder().registry(Registry::new().with_class(class));
 
@@ -146,7 +148,8 @@ fn a_class_of_ones_own_has_values_and_an_order() {
 
 #[test]
 fn a_layout_of_memory_never_reaches_the_file() {
-    let (text, folder) = (Class::named("Text"), tempfile::tempdir().unwrap());
+    let text = Class::named("Text");
+    let folder = tempfile::tempdir().unwrap();
     let mut tuple = Vec::new();
     TupleClass::put_slot(&mut tuple, Some(b"\x01a"));
 

@@ -45,7 +45,8 @@ pub fn write(builder: &WriterBuilder, pairs: &[Pair]) -> (Vec<u8>, Vec<u64>) {
 
 /// The records up to the end or the first error.
 pub fn read(source: impl Source) -> (Vec<Pair>, Option<Error>) {
-    let (mut records, mut pairs) = (Records::new(source), Vec::new());
+    let mut records = Records::new(source);
+    let mut pairs = Vec::new();
     loop {
         match records.read().and_then(|record| record.map(|record| record.get::<&[u8], &[u8]>()).transpose())
         {

@@ -8,7 +8,8 @@ pub struct Chars(std::iter::Peekable<std::vec::IntoIter<char>>);
 impl Chars {
     /// As Java does, this first turns each character between `\Q` and `\E` into an escape.
     pub fn new(pattern: &str) -> Self {
-        let (mut plain, mut rest) = (String::new(), pattern);
+        let mut plain = String::new();
+        let mut rest = pattern;
         while let Some((before, after)) = rest.split_once('\\') {
             plain.push_str(before);
             if let Some(quoted) = after.strip_prefix('Q') {

@@ -124,7 +124,8 @@ pub fn bracketed(chars: &mut Chars, flags: Flags, depth: usize) -> Result<String
         return Err(Error::usage("its brackets nest too deeply"));
     }
     let negation = if chars.eat('^') { "^" } else { "" };
-    let (mut operands, mut members) = (Vec::new(), String::new());
+    let mut operands = Vec::new();
+    let mut members = String::new();
 
     loop {
         if flags.has_comments {

@@ -38,7 +38,8 @@ impl Table {
 
     #[inline]
     pub fn is_match(&self, text: &[u8]) -> bool {
-        let (automaton, mut state) = (&*self.automaton, self.start);
+        let automaton = &*self.automaton;
+        let mut state = self.start;
         for piece in text.chunks(STRIDE) {
             if automaton.is_dead_state(state) {
                 return false;
@@ -63,7 +64,8 @@ mod tests {
 
         for pattern in ["", "a*", "a|ab", "a*?b?", r"[ab]*77?.", "(?s).*é.*", r"(?m)a$\n^b", r"(?-u:a\b.)"] {
             let pattern = format!(r"\A(?:{pattern})\z");
-            let (table, regex) = (Table::new(&pattern).unwrap(), regex::bytes::Regex::new(&pattern).unwrap());
+            let table = Table::new(&pattern).unwrap();
+            let regex = regex::bytes::Regex::new(&pattern).unwrap();
             for text in &texts {
                 assert_eq!(table.is_match(text), regex.is_match(text), "{pattern} on {text:?}");
             }

@@ -101,7 +101,8 @@ impl Translator {
 
     /// Reads flags such as `i-s`, and gives the `:` or `)` after them.
     fn set_flags(&mut self) -> Result<char> {
-        let (flags, mut is_on) = (&mut self.flags, true);
+        let flags = &mut self.flags;
+        let mut is_on = true;
         loop {
             match self.chars.more("a group")? {
                 end @ (':' | ')') => return Ok(end),

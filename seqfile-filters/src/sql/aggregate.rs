@@ -20,7 +20,8 @@ pub struct Grouping {
 impl Grouping {
     /// `by` is a list of columns, and `aggregates` one such as `sum(x) AS s, count(DISTINCT y)`.
     pub fn parse(by: Option<&str>, aggregates: Option<&str>) -> Result<Self> {
-        let (mut columns, mut functions) = (Vec::from_iter(by.map(String::from)), Vec::new());
+        let mut columns = Vec::from_iter(by.map(String::from));
+        let mut functions = Vec::new();
         by.map(super::Selection::parse).transpose()?;
         if let Some(text) = aggregates.map(|text| Text::new("the aggregates", text)) {
             for call in parser::aggregates(&text)? {

@@ -15,8 +15,9 @@ use super::{cast, compare};
 /// Integers are worked out in 64 bits and decimals in 38 digits, and both exactly. A quotient is a double.
 pub fn operator(sign: &str, operands: Vec<Node>) -> Result<Node> {
     let operands = operands.into_iter().map(number).collect::<Result<Vec<_>>>()?;
-    let (left, right, sign) =
-        (&operands[0].data_type, &operands[1].data_type, sign.chars().next().unwrap_or('+'));
+    let left = &operands[0].data_type;
+    let right = &operands[1].data_type;
+    let sign = sign.chars().next().unwrap_or('+');
     let scales = left
         .digits()
         .zip(right.digits())
@@ -90,8 +91,8 @@ impl Short {
             (self.scale + other.scale == scale).then(|| pairs.map(|(left, right)| left * right).collect())?
         } else {
             let unit = |side: &Self| 10_i64.checked_pow(scale.checked_sub(side.scale)?.into());
-            let (left_unit, right_unit) =
-                (unit(self)?, if sign == '-' { -unit(other)? } else { unit(other)? });
+            let left_unit = unit(self)?;
+            let right_unit = if sign == '-' { -unit(other)? } else { unit(other)? };
             pairs.map(|(left, right)| left * i128::from(left_unit) + right * i128::from(right_unit)).collect()
         };
         Some(match result {
@@ -107,7 +108,8 @@ fn shortened(numbers: &[i128]) -> Option<Vec<i64>> {
 }
 
 fn in_doubles(sign: char, left: &Value<'_>, right: &Value<'_>) -> Option<Value<'static>> {
-    let (left, right) = (cast::double(left)?, cast::double(right)?);
+    let left = cast::double(left)?;
+    let right = cast::double(right)?;
     let worked = match sign {
         '+' => left + right,
         '-' => left - right,
@@ -138,7 +140,8 @@ fn exactly(sign: char, left: &Value<'_>, right: &Value<'_>, result: &Type) -> Op
 
 /// `abs`, or a sign in front of a number.
 pub fn with_sign(name: &str, mut operands: Vec<Node>) -> Result<Node> {
-    let (operand, name) = (number(operands.remove(0))?, name.to_owned());
+    let operand = number(operands.remove(0))?;
+    let name = name.to_owned();
     let result = if operand.data_type.is_integer() { Type::Int64 } else { operand.data_type.clone() };
     Node::apply(vec![operand], result, false, move |values| {
         let flips = |is_negative: bool| name == "-" || name == "abs" && is_negative;

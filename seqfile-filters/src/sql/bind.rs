@@ -107,7 +107,8 @@ impl Node {
         if !cast::is_possible(&self.data_type, to) {
             return Err(Error::usage(format!("{} cannot be cast to {to}", self.data_type)));
         }
-        let (wanted, name) = (to.clone(), self.name.clone());
+        let wanted = to.clone();
+        let name = self.name.clone();
         let convert = move |values: &[Value<'_>]| {
             cast::cast(&values[0], &wanted).or_else(|error| if is_try { Ok(Value::Null) } else { Err(error) })
         };

@@ -91,7 +91,8 @@ pub fn compare(left: &Value<'_>, right: &Value<'_>) -> Option<Ordering> {
             floats(cast::double(left)?, cast::double(right)?)
         }
         _ => {
-            let (left, right) = (cast::exact(left)?, cast::exact(right)?);
+            let left = cast::exact(left)?;
+            let right = cast::exact(right)?;
             Threshold::new(right, left.scale()).order_of(left.unscaled())
         }
     })

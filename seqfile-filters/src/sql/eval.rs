@@ -126,8 +126,8 @@ impl<'a> Rowset<'a> {
                 Arc::new(BooleanArray::new(is_null, None))
             }
             Operation::Compare { comparisons, needs_all } => {
-                let (subject, mut truths) =
-                    (self.operand(&node.operands[0])?, Truths::all(self.count, *needs_all));
+                let subject = self.operand(&node.operands[0])?;
+                let mut truths = Truths::all(self.count, *needs_all);
                 for (comparison, other) in comparisons.iter().zip(&node.operands[1..]) {
                     let name = node.operands[0].name.as_deref().or(other.name.as_deref()).unwrap_or("value");
                     truths = truths.combine(
@@ -228,16 +228,19 @@ impl<'a> Rowset<'a> {
         {
             return Ok(Truths::where_valid(&holds, array.nulls()));
         }
-        let (left, right) = (left.reader(), right.reader());
+        let left = left.reader();
+        let right = right.reader();
         let truth = |row| {
-            let (left, right) = (left.value(row), right.value(row));
+            let left = left.value(row);
+            let right = right.value(row);
             if left == Value::Null || right == Value::Null || !self.open.value(row) {
                 return Ok(None);
             }
             let order = compare::compare(&left, &right);
             let is_empty = |value: &Value<'_>| matches!(value, Value::String(text) if text.trim().is_empty());
             if order.is_none() && !is_empty(&left) && !is_empty(&right) {
-                let (left, right) = (shown(&left), shown(&right));
+                let left = shown(&left);
+                let right = shown(&right);
                 let cause = format_args!("{left} cannot be compared with {right}");
                 self.losses.report(LossKind::Incomparable, name, cause).map_err(RowError::at(row))?;
             }

@@ -214,7 +214,8 @@ fn matcher(name: &str, mut operands: Vec<Node>) -> Result<Node> {
         Some(Value::String(text)) => Ok(text.to_string()),
         _ => Err(Error::usage(format!("{} takes a pattern in single quotes", name.to_uppercase()))),
     };
-    let (pattern, escape) = (constant(&operands[1])?, operands.get(2).map(constant).transpose()?);
+    let pattern = constant(&operands[1])?;
+    let escape = operands.get(2).map(constant).transpose()?;
     let subject = vec![string(operands.swap_remove(0))?];
     if name == "rlike" {
         let pattern = Pattern::anywhere(&pattern)?;
@@ -223,7 +224,8 @@ fn matcher(name: &str, mut operands: Vec<Node>) -> Result<Node> {
         });
     }
 
-    let (mut regex, mut characters) = (String::from("^"), pattern.chars());
+    let mut regex = String::from("^");
+    let mut characters = pattern.chars();
     while let Some(character) = characters.next() {
         let is_escape = escape.as_ref().is_some_and(|escape| escape.chars().eq([character]));
         match if is_escape {
@@ -282,7 +284,8 @@ fn array_contains(mut operands: Vec<Node>) -> Result<Node> {
 
 /// A list counts from 0, as in Hive. What is not there is null.
 fn index(mut operands: Vec<Node>) -> Result<Node> {
-    let (place, subject) = (operands.remove(1), operands.remove(0));
+    let place = operands.remove(1);
+    let subject = operands.remove(0);
     let (place, result) = match (&subject.data_type, place.value()) {
         (Type::Row(_), Some(Value::String(name))) => return bind::member(subject, name),
         (Type::List(item), _) => (integer(place)?, Type::clone(item)),

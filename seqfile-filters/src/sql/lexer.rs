@@ -56,7 +56,8 @@ impl Text {
 
     /// Each token with its place. The last is [`Token::End`].
     pub fn tokens(&self) -> Result<Vec<(Token, Range<usize>)>> {
-        let (mut tokens, mut rest) = (Vec::<(Token, Range<usize>)>::new(), self.text.trim_start());
+        let mut tokens = Vec::<(Token, Range<usize>)>::new();
+        let mut rest = self.text.trim_start();
         while let Some(first) = rest.chars().next() {
             let start = self.text.len() - rest.len();
             let starts_number = first.is_ascii_digit()
@@ -106,7 +107,8 @@ fn number_length(text: &str) -> usize {
 
 /// The text between the quotes that `text` starts with, in which a quote is doubled, and the length of it all.
 fn quoted(text: &str, quote: char) -> Option<(String, usize)> {
-    let (mut pieces, mut rest) = (Vec::new(), text);
+    let mut pieces = Vec::new();
+    let mut rest = text;
     while let Some(inside) = rest.strip_prefix(quote) {
         let piece;
         (piece, rest) = inside.split_once(quote)?;

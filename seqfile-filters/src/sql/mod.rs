@@ -19,7 +19,6 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use seqfile_classes::spec::stored;
 use seqfile_core::model::{Field, Fields, Type};
-use seqfile_core::stream::Source;
 use seqfile_core::{Error, ErrorKind, Result};
 use seqfile_table::array::{RowError, RowResult};
 use seqfile_table::key::Key;
@@ -56,6 +55,7 @@ pub struct Condition {
 }
 
 impl Condition {
+    /// Reads the text of a `WHERE`.
     pub fn parse(text: &str) -> Result<Self> {
         let text = Text::new("the condition", text);
         Ok(Self { root: parser::condition(&text)?, text, is_inverted: false, must_decide: false })
@@ -158,6 +158,7 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// Reads the text of a `SELECT`.
     pub fn parse(text: &str) -> Result<Self> {
         let text = Text::new("the list of columns", text);
         let items = parser::selection(&text)?;

@@ -229,7 +229,8 @@ impl Parser<'_> {
 
     /// However long such a chain is, it is one level.
     fn chain(&mut self, word: &str, kind: Kind, operand: fn(&mut Self) -> Result<Expr>) -> Result<Expr> {
-        let (start, mut operands) = (self.here(), vec![operand(self)?]);
+        let start = self.here();
+        let mut operands = vec![operand(self)?];
         while self.eat(word) {
             operands.push(operand(self)?);
         }
@@ -304,7 +305,8 @@ impl Parser<'_> {
 
     fn operation(&mut self, level: usize) -> Result<Expr> {
         let Some(signs) = OPERATORS.get(level) else { return self.signed() };
-        let (start, mut left) = (self.here(), self.operation(level + 1)?);
+        let start = self.here();
+        let mut left = self.operation(level + 1)?;
         while let Some(sign) = self.eat_any(signs) {
             let right = self.operation(level + 1)?;
             left = self.node(start, Kind::Call(sign.into()), vec![left, right])?;
@@ -339,7 +341,8 @@ impl Parser<'_> {
     }
 
     fn primary(&mut self) -> Result<Expr> {
-        let (start, token) = (self.here(), self.peek().clone());
+        let start = self.here();
+        let token = self.peek().clone();
         if self.eat("(") {
             let inner = self.expression()?;
             return self.expect(")").map(|()| inner);
@@ -389,7 +392,8 @@ impl Parser<'_> {
 
     /// What follows `CASE`.
     fn case(&mut self) -> Result<(Kind, Vec<Expr>)> {
-        let (mut operands, has_subject) = (Vec::new(), !self.eat("when"));
+        let mut operands = Vec::new();
+        let has_subject = !self.eat("when");
         if has_subject {
             operands.push(self.expression()?);
             self.expect("when")?;
@@ -411,7 +415,8 @@ impl Parser<'_> {
 
     /// A type as in Hive's DDL, up to the parenthesis that closes a cast.
     fn type_and_parenthesis(&mut self) -> Result<Type> {
-        let (start, mut depth) = (self.here(), 0);
+        let start = self.here();
+        let mut depth = 0;
         while *self.peek() != Token::End && (depth > 0 || *self.peek() != Token::Sign(")")) {
             depth +=
                 i32::from(*self.peek() == Token::Sign("(")) - i32::from(*self.peek() == Token::Sign(")"));

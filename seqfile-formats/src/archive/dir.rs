@@ -13,7 +13,8 @@ use super::{Files, pass_over_link, push_file};
 
 pub(super) fn source(root: &Location, limit: usize, losses: &Losses) -> Result<Box<dyn Source>> {
     // The tree is listed first, so that output written into it meanwhile is not read.
-    let (mut files, mut folders) = (Vec::new(), vec![(Vec::new(), root.clone())]);
+    let mut files = Vec::new();
+    let mut folders = vec![(Vec::new(), root.clone())];
     while let Some((prefix, folder)) = folders.pop() {
         for entry in folder.list()? {
             let path = [&prefix[..], entry.name().as_encoded_bytes()].concat();

@@ -13,112 +13,62 @@ use std::io::Read;
 use std::sync::Arc;
 
 use seqfile_core::class::DataOutput;
-use seqfile_core::limits::{self, DEFAULT_MAX_SIZE, FORMAT_MAX_SIZE};
+use seqfile_core::limits::{self, FORMAT_MAX_SIZE};
 use seqfile_core::loss::Losses;
-use seqfile_core::storage::{Destination, Location};
-use seqfile_core::stream::{Batch, Origin, Sink, Source};
-#[cfg(feature = "archives")]
-use seqfile_core::{Codec, storage::Input, storage::Output};
+use seqfile_core::stream::{Batch, Origin, Source};
 use seqfile_core::{Error, ErrorKind, Result, Schema};
+use seqfile_table::Stream;
 
-/// The options for reading files as records.
-#[derive(Debug, Clone)]
-pub struct ArchiveReader {
+use crate::format::{Create, Descriptor, Gives, Holds, Open};
+
+pub(crate) const ZIP: Descriptor = Descriptor {
+    gives: Gives::Contents,
+    // A name stands in an entry's header, and again in the list at the end.
+    overhead: 400,
+    read_options: DIR.read_options,
+    write_options: &["max_file_size"],
     #[cfg(feature = "archives")]
-    codec: Option<Codec>,
-    max_record_size: usize,
-    losses: Losses,
-}
-
-impl ArchiveReader {
-    /// The defaults.
-    pub fn new() -> Self {
-        Self {
-            #[cfg(feature = "archives")]
-            codec: None,
-            max_record_size: DEFAULT_MAX_SIZE,
-            losses: Losses::default(),
-        }
-    }
-
-    /// The limit on one file: 1 GiB by default.
-    pub fn max_record_size(mut self, size: usize) -> Self {
-        self.max_record_size = size;
-        self
-    }
-
-    /// Where the files that are passed over go. By default they are refused.
-    pub fn losses(self, losses: Losses) -> Self {
-        Self { losses, ..self }
-    }
-
-    /// Reads every file under `root`, hidden ones too, in the byte order of their paths.
-    pub fn dir(&self, root: &Location) -> Result<Box<dyn Source>> {
-        dir::source(root, self.max_record_size, &self.losses)
-    }
-}
-
-#[cfg(feature = "archives")]
-impl ArchiveReader {
-    /// The codec that a whole tar archive is compressed with.
-    pub fn codec(self, codec: impl Into<Option<Codec>>) -> Self {
-        Self { codec: codec.into(), ..self }
-    }
-
-    /// Reads a tar archive.
-    pub fn tar(&self, input: Input) -> Result<Box<dyn Source>> {
-        tar::source(input, self.codec.as_ref(), self.max_record_size, &self.losses)
-    }
-
-    /// Reads a zip archive. One from a pipe goes to a temporary file first.
-    pub fn zip(&self, input: Input) -> Result<Box<dyn Source>> {
-        zip::source(input, self.max_record_size, &self.losses)
-    }
-}
-
-impl Default for ArchiveReader {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-/// The options for writing a file for each record.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct ArchiveWriter {
+    open: Some(Open::File(|request, input| {
+        zip::source(input, request.max_record_size, &request.losses).map(Stream::from)
+    })),
     #[cfg(feature = "archives")]
-    codec: Option<Codec>,
-}
+    create: Some(Create::Records(|_, destination, _| Ok(zip::sink(destination.file()?)))),
+    #[cfg(not(feature = "archives"))]
+    open: Some(Open::File(|_, _| crate::format::missing("archives"))),
+    #[cfg(not(feature = "archives"))]
+    create: Some(Create::Records(|_, _, _| crate::format::missing("archives"))),
+    ..Descriptor::new("zip", &["zip"], Holds::Contents)
+};
 
-impl ArchiveWriter {
-    /// The defaults.
-    pub fn new() -> Self {
-        Self::default()
-    }
+pub(crate) const TAR: Descriptor = Descriptor {
+    torn_end: b"torn",
+    name: "tar",
+    endings: &["tar", "tgz"],
+    takes_codec: true,
+    // A header, padding, and the two blocks that end the archive.
+    overhead: 4 * 512,
+    write_options: &["codec", "level", "max_file_size"],
+    #[cfg(feature = "archives")]
+    open: Some(Open::File(|request, input| {
+        tar::source(input, request.codec.as_ref(), request.max_record_size, &request.losses).map(Stream::from)
+    })),
+    #[cfg(feature = "archives")]
+    create: Some(Create::Records(|request, destination, _| {
+        Ok(tar::sink(destination.file()?, request.outer_codec.clone()))
+    })),
+    ..ZIP
+};
 
-    /// Writes a new folder. A record whose name is taken gets its number added.
-    pub fn dir(&self, destination: Destination) -> Result<Box<dyn Sink>> {
-        dir::sink(destination)
-    }
-}
-
-#[cfg(feature = "archives")]
-impl ArchiveWriter {
-    /// The codec to compress a whole tar archive with.
-    pub fn codec(self, codec: impl Into<Option<Codec>>) -> Self {
-        Self { codec: codec.into() }
-    }
-
-    /// Writes a tar archive.
-    pub fn tar(&self, output: Output) -> Box<dyn Sink> {
-        tar::sink(output, self.codec.clone())
-    }
-
-    /// Writes a zip archive of deflated files.
-    pub fn zip(&self, output: Output) -> Box<dyn Sink> {
-        zip::sink(output)
-    }
-}
+pub(crate) const DIR: Descriptor = Descriptor {
+    gives: Gives::Contents,
+    is_folder: true,
+    read_options: &["encoding", "max_record_size"],
+    open: Some(Open::Tree(|request, root| {
+        dir::source(root, request.max_record_size, &request.losses).map(Stream::from)
+    })),
+    create: Some(Create::Records(|_, destination, _| dir::sink(destination))),
+    ..Descriptor::new("dir", &[], Holds::Contents)
+};
 
 /// The files of an archive or a tree, one after another.
 trait Files: Send + 'static {
@@ -136,7 +86,8 @@ struct FileSource<F> {
 }
 
 fn source(files: impl Files, name: String, limit: usize) -> Box<dyn Source> {
-    let (schema, limit) = (Arc::new(Schema::of::<&str, &[u8]>()), limit.min(FORMAT_MAX_SIZE));
+    let schema = Arc::new(Schema::of::<&str, &[u8]>());
+    let limit = limit.min(FORMAT_MAX_SIZE);
     Box::new(FileSource { files, name, schema, limit, count: 0, is_done: false })
 }
 

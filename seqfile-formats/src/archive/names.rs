@@ -41,7 +41,8 @@ impl Namer {
     /// A relative path for the next record, which cannot lead outside the folder that it is unpacked in.
     pub fn name(&mut self, record: Record<'_>) -> Result<Vec<u8>> {
         self.number += 1;
-        let (class, key) = (record.schema().key(), record.key());
+        let class = record.schema().key();
+        let key = record.key();
         let mut name = Vec::new();
         match class {
             _ if class.is_text() || class.is_bytes() => name.extend_from_slice(class.content(key)?),
@@ -135,7 +136,8 @@ fn is_safe_path(path: &[u8]) -> bool {
 
 /// What a record's file holds: the bytes of a Text, a BytesWritable or an unknown class, or else the value's text.
 pub(super) fn content(record: Record<'_>) -> Result<Cow<'_, [u8]>> {
-    let (class, value) = (record.schema().value(), record.value());
+    let class = record.schema().value();
+    let value = record.value();
     if class.is_text() || class.is_bytes() || class.is_null() {
         return class.content(value).map(Cow::Borrowed);
     }

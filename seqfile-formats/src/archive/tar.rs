@@ -37,7 +37,8 @@ struct Tar {
 impl Files for Tar {
     fn push_next(&mut self, batch: &mut Batch, limit: usize) -> Result<bool> {
         // Reading on past the end tests a codec's checksum, and finds archives that were joined by `cat`.
-        let (offset, name) = (self.input.position(), self.input.name().to_owned());
+        let offset = self.input.position();
+        let name = self.input.name().to_owned();
         match self.input.peek(BLOCK_SIZE)? {
             [] if self.has_ended => return Ok(false),
             [0x1f, 0x8b, 8, ..] if offset == 0 => {

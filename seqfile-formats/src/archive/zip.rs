@@ -59,7 +59,9 @@ impl Zip {
         let archive = ZipLocator::new().locate_in_reader(AnyOffset(input.into()), &mut buffer, size);
         let archive = archive.map_err(|(_, error)| damaged(error))?;
 
-        let (mut entries, mut count, mut stored_size) = (Vec::new(), 0, 0_u64);
+        let mut entries = Vec::new();
+        let mut count = 0;
+        let mut stored_size = 0_u64;
         let mut start = u64::MAX;
         let mut directory = archive.entries(&mut buffer);
         while let Some(entry) = directory.next_entry().map_err(damaged)? {

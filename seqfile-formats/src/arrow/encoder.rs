@@ -8,7 +8,6 @@ use seqfile_classes::calendar::Zone;
 use seqfile_core::Result;
 use seqfile_core::loss::Losses;
 use seqfile_core::model::Fields;
-use seqfile_core::stream::{Source, Stage};
 use seqfile_table::array::{self, RowError, RowResult};
 use seqfile_table::sink::Columns;
 use seqfile_table::{Results, Table, TableBatch, TableField, TableSchema};
@@ -87,7 +86,8 @@ impl ArrowEncoder {
     }
 
     fn export_column(&self, place: usize, column: ArrayRef, losses: &Losses) -> RowResult<ArrayRef> {
-        let (field, to) = (&self.columns.fields()[place], self.fields[place].data_type());
+        let field = &self.columns.fields()[place];
+        let to = self.fields[place].data_type();
         let column = match &self.zone {
             Some(zone) if field.data_type() != to => zone::to_instants(&column, field, to, zone, losses)?,
             _ => column,

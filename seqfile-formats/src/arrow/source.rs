@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, RecordBatchReader};
 use seqfile_core::Result;
 use seqfile_core::model::{Fields, Value};
-use seqfile_core::stream::{BATCH_SIZE, Origin, Source};
+use seqfile_core::stream::{BATCH_SIZE, Origin};
 use seqfile_table::array::{self, RowError, RowResult};
 use seqfile_table::{ColumnSource, Rows, Table, TableBatch};
 
@@ -80,7 +80,8 @@ impl ChunkSource {
             let Some(chunk) = self.chunks.next() else { return Ok(None) };
             (self.current, self.next) = (chunk.map_err(|error| error.in_file(&self.name))?, 0);
         }
-        let (start, mut size) = (self.next, 0);
+        let start = self.next;
+        let mut size = 0;
         while size < PIECE_SIZE
             && let Some(row_size) = self.current.sizes.get(self.next)
         {

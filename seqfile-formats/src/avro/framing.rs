@@ -46,7 +46,8 @@ impl Header {
         if input.peek(1)?.is_empty() {
             return Ok(None);
         }
-        let (count, size) = (size(input)?, size(input)?);
+        let count = size(input)?;
+        let size = size(input)?;
         if size > limit as u64 {
             return Err(limits::too_large("the block", limit));
         }

@@ -15,15 +15,36 @@ use seqfile_classes::payload::avro::Datums;
 use seqfile_core::limits::{DEFAULT_MAX_HEADER_SIZE, DEFAULT_MAX_SIZE};
 use seqfile_core::model::{Field, Fields, Type, Value};
 use seqfile_core::storage::Input;
-use seqfile_core::stream::{Origin, Source};
+use seqfile_core::stream::Origin;
 use seqfile_core::{Error, ErrorKind, Result};
 use seqfile_table::array::{self, Builder, RowError, RowResult};
-use seqfile_table::{ColumnSource, Rows, Table, TableBatch};
+use seqfile_table::{ColumnSource, Rows, Stream, Table, TableBatch};
 
+use crate::ReadRequest;
 use crate::days::{holds_days, retyped};
+use crate::format::{Descriptor, Holds, Open};
 use codec::{BlockCodec, damaged};
 pub use datums::for_each_datum;
 use framing::Header;
+
+pub(crate) const AVRO: Descriptor = Descriptor {
+    is_start,
+    needs_bytes: true,
+    read_options: &["max_record_size", "max_header_size", "timezone"],
+    open: Some(Open::File(open)),
+    ..Descriptor::new("avro", &["avro"], Holds::Columns)
+};
+
+fn open(request: &ReadRequest, input: Input) -> Result<Stream> {
+    request.refuse_key_spec()?;
+    let reader = AvroReader {
+        schema: request.table.as_ref().and_then(|table| table.avro_schema()).map(String::from),
+        clock: request.clock()?,
+        max_block_size: request.max_record_size,
+        max_header_size: request.max_header_size,
+    };
+    reader.source(input).map(Stream::from)
+}
 
 /// Whether `input` starts as an Avro file does.
 pub fn is_start(input: &mut Input) -> Result<bool> {
@@ -176,7 +197,8 @@ impl ColumnSource for Block {
             builders[place] = Some(Builder::new(fields[place].data_type(), capacity));
         }
 
-        let (mut datums, mut next) = (self.layout.datums.in_block(plain), 0);
+        let mut datums = self.layout.datums.in_block(plain);
+        let mut next = 0;
         for (index, &row) in rows.iter().enumerate() {
             let passed_over = (next..row).try_for_each(|_| datums.read_fields(|_, _| Ok(())));
             next = row + 1;

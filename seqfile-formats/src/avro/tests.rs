@@ -49,7 +49,8 @@ fn damage_is_an_error_and_never_a_panic() {
     }
     let mut random = fastrand::Rng::with_seed(33);
     for _ in 0..3000 {
-        let (mut bytes, place) = (file(), random.usize(..file().len()));
+        let mut bytes = file();
+        let place = random.usize(..file().len());
         bytes[place] ^= random.u8(1..);
         let is_in_sync = place >= bytes.len() - 16;
         assert!(read(bytes, None).is_err() || !is_in_sync);

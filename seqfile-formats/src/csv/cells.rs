@@ -33,7 +33,8 @@ impl Cell {
 
 /// Appends the cells of the row at `range`, whose quotes the cutter has checked. They are unescaped in place.
 pub(super) fn split(dialect: Dialect, bytes: &mut [u8], range: Range<usize>, cells: &mut Vec<Cell>) {
-    let (row, mut start) = (&mut bytes[..range.end], range.start);
+    let row = &mut bytes[..range.end];
+    let mut start = range.start;
     while start <= row.len() {
         let is_quoted = dialect.has_quotes && row.get(start) == Some(&b'"');
         let (text, end) = if is_quoted {
@@ -54,7 +55,8 @@ pub(super) fn split(dialect: Dialect, bytes: &mut [u8], range: Range<usize>, cel
 /// Drops each quote or escape that stands before another byte, and gives the length that is left.
 fn unescape(text: &mut [u8], escape: Option<u8>) -> usize {
     let Some(first) = memchr::memchr2(b'"', escape.unwrap_or(b'"'), text) else { return text.len() };
-    let (mut read, mut written) = (first, first);
+    let mut read = first;
+    let mut written = first;
     while read < text.len() {
         read += usize::from(text[read] == b'"' || Some(text[read]) == escape);
         text[written] = text[read];
@@ -125,8 +127,8 @@ impl Cells {
     }
 
     fn read_cell<'a>(&self, text: &'a [u8], field: &Field) -> Result<Value<'a>> {
-        let (text, reader) =
-            (utf8(text)?, json::Reader { column: Some(field.name()), losses: &self.layout.losses });
+        let text = utf8(text)?;
+        let reader = json::Reader { column: Some(field.name()), losses: &self.layout.losses };
         reader.read_plain(text, field.data_type()).or_else(|error| match spelling::read(text, field.data_type()) {
             Some(value) => Ok(value),
             None if error.column().is_some() => Err(error),

@@ -129,8 +129,10 @@ impl Cutter {
 
     /// The line end of the next row, if the bytes hold all of that row. Its lines are then counted.
     fn find_end(&mut self) -> Result<Option<Range<usize>>> {
-        let (bytes, dialect) = (&self.bytes[..], self.dialect);
-        let (mut at, mut lines) = (self.next, 1);
+        let bytes = &self.bytes[..];
+        let dialect = self.dialect;
+        let mut at = self.next;
+        let mut lines = 1;
         let ending = loop {
             let quote = if dialect.has_quotes { b'"' } else { b'\n' };
             at = memchr::memchr3(b'\n', b'\r', quote, &bytes[at..]).map_or(bytes.len(), |found| at + found);

@@ -7,8 +7,77 @@ mod separator;
 mod spelling;
 mod write;
 
-pub use read::CsvReader;
-pub use write::CsvWriter;
+use std::path::Path;
+
+use seqfile_core::{Error, Result};
+
+use crate::Format;
+use crate::format::{Create, Descriptor, Gives, Holds, Open};
+
+crate::options! {
+    /// The options for reading CSV.
+    CsvReadOptions
+    "Reading text and CSV" {
+        /// Pass over this many lines above a CSV file's header
+        skip_lines: maybe u64 [.rare()],
+        /// The CSV file has no header line
+        no_header: plain bool [.rare()],
+        /// A quote in CSV is text like any other
+        no_quotes: plain bool [.rare()],
+        /// Keep rows of CSV whose cells are all empty
+        keep_empty_rows: plain bool [.rare()],
+    }
+    nested {}
+    internal {}
+}
+
+crate::options! {
+    /// The options for writing CSV.
+    CsvWriteOptions
+    "Writing text, CSV and Parquet" {
+        /// In CSV, the text for null (default: an empty cell)
+        null: maybe Vec<u8> [.named("output_null").value("S").rare()],
+        /// In CSV, put ' before cells that a spreadsheet would run as formulas
+        spreadsheet: plain bool [.rare()],
+        /// Start CSV with the byte order mark by which Excel knows UTF-8
+        bom: plain bool [.rare()],
+    }
+    nested {}
+    internal {}
+}
+
+pub(crate) const CSV: Descriptor = Descriptor {
+    takes_codec: true,
+    needs_bytes: true,
+    read_options: &[
+        "encoding",
+        "max_record_size",
+        "separator",
+        "skip_lines",
+        "no_header",
+        "no_quotes",
+        "keep_empty_rows",
+        "null",
+        "escape",
+    ],
+    write_options: &[
+        "codec",
+        "level",
+        "max_file_size",
+        "partition_by",
+        "keys",
+        "values",
+        "output_separator",
+        "output_null",
+        "spreadsheet",
+        "bom",
+    ],
+    open: Some(Open::File(read::open)),
+    gives: Gives::Described,
+    create: Some(Create::Text(write::create)),
+    torn_end: b"\"",
+    ..Descriptor::new("csv", &["csv"], Holds::Columns)
+};
 
 /// The common separators, each with its name and its spelling.
 const SEPARATORS: [(u8, &str, &str); 4] =
@@ -34,5 +103,18 @@ impl Dialect {
             }
             at += 2;
         }
+    }
+}
+
+/// What stands between the cells of a table at `path`, unless an option says: a tab in a `.tsv`, or else a comma.
+fn usual_separator(path: &Path) -> u8 {
+    if matches!(Format::of_path(path), Ok(Format::Kv)) { b'\t' } else { b',' }
+}
+
+fn one_byte(separator: Option<&[u8]>) -> Result<Option<u8>> {
+    match separator {
+        None => Ok(None),
+        Some(&[byte]) if !b"\"\r\n".contains(&byte) => Ok(Some(byte)),
+        Some(_) => Err(Error::usage("a CSV separator is one byte, and neither a quote nor a line end")),
     }
 }

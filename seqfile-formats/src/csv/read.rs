@@ -3,25 +3,54 @@
 use std::sync::Arc;
 
 use seqfile_core::class::utf8;
-use seqfile_core::limits::DEFAULT_MAX_SIZE;
 use seqfile_core::loss::{LossKind, Losses};
 use seqfile_core::model::{Field, Fields, Type, match_fields};
 use seqfile_core::storage::Input;
-use seqfile_core::stream::{BATCH_SIZE, Origin, Source};
-use seqfile_core::{Codec, Error, ErrorKind, IntoOption, Result};
-use seqfile_table::{Rows, Table, TableBatch, find_column};
+use seqfile_core::stream::{BATCH_SIZE, Origin};
+use seqfile_core::wording::worded;
+use seqfile_core::{Codec, Error, ErrorKind, Result};
+use seqfile_table::{Rows, Stream, Table, TableBatch, find_column};
 
 use super::cells::{self, Layout, Lines};
 use super::cutter::{Cutter, Row};
-use super::{Dialect, SEPARATORS, TITLE_HINT, separator};
-use crate::Encoding;
+use super::{Dialect, SEPARATORS, TITLE_HINT, one_byte, separator, usual_separator};
 use crate::lines::{decompressed, unnamed_gzip};
+use crate::options::refuse_any;
+use crate::{Encoding, ReadRequest};
 
 const MAX_BATCH_ROWS: usize = 16 << 10;
 
-/// The options for reading CSV.
+pub(super) fn open(request: &ReadRequest, input: Input) -> Result<Stream> {
+    let options = &request.options.csv;
+    refuse_any(&[(
+        options.no_quotes && request.escape.is_some(),
+        "in CSV, {escape} works within quotes, so it cannot go with {no_quotes}",
+    )])?;
+    request.refuse_key_spec()?;
+
+    let no_columns =
+        || Error::usage(worded("for CSV, {value_as} lists the columns, as in hive(id int, name string)"));
+    let name = input.name().to_owned();
+    let reader = CsvReader {
+        separator: one_byte(request.separator.as_deref())?,
+        usual_separator: usual_separator(name.as_ref()),
+        skipped_lines: options.skip_lines.unwrap_or(0),
+        has_header: !options.no_header,
+        keeps_empty_rows: options.keep_empty_rows,
+        has_quotes: !options.no_quotes,
+        escape: request.escape,
+        types: request.value.spec.as_ref().map(|spec| spec.fields().ok_or_else(no_columns)).transpose()?,
+        null: request.null.clone(),
+        codec: request.codec.clone(),
+        encoding: request.encoding,
+        max_record_size: request.max_record_size,
+        losses: request.losses.clone(),
+    };
+    reader.open(input).map(Stream::from).map_err(|error| error.in_file(name))
+}
+
 #[derive(Clone)]
-pub struct CsvReader {
+struct CsvReader {
     separator: Option<u8>,
     usual_separator: u8,
     skipped_lines: u64,
@@ -29,6 +58,7 @@ pub struct CsvReader {
     keeps_empty_rows: bool,
     has_quotes: bool,
     escape: Option<u8>,
+    /// Those of some or all columns, by name.
     types: Option<Fields>,
     null: Option<Vec<u8>>,
     codec: Option<Codec>,
@@ -38,99 +68,6 @@ pub struct CsvReader {
 }
 
 impl CsvReader {
-    /// Reads a header line and then rows of strings, with commas between cells.
-    pub fn new() -> Self {
-        Self {
-            separator: None,
-            usual_separator: b',',
-            skipped_lines: 0,
-            has_header: true,
-            keeps_empty_rows: false,
-            has_quotes: true,
-            escape: None,
-            types: None,
-
-            null: None,
-            codec: None,
-            encoding: None,
-            max_record_size: DEFAULT_MAX_SIZE,
-            losses: Losses::default(),
-        }
-    }
-
-    /// What stands between cells.
-    pub fn separator(self, separator: impl Into<Option<u8>>) -> Self {
-        Self { separator: separator.into(), ..self }
-    }
-
-    /// What stands between cells if no separator is named: a comma by default, unless the file plainly has another.
-    #[doc(hidden)]
-    pub fn usual_separator(self, usual_separator: u8) -> Self {
-        Self { usual_separator, ..self }
-    }
-
-    /// How many lines to pass over first.
-    pub fn skip_lines(self, skipped_lines: u64) -> Self {
-        Self { skipped_lines, ..self }
-    }
-
-    /// Whether the first row names the columns. If not, they are those of `types`, or `_c0`, `_c1` and so on.
-    pub fn header(self, has_header: bool) -> Self {
-        Self { has_header, ..self }
-    }
-
-    /// Whether a row of separators alone is a record. By default it is skipped, as spreadsheets leave such rows,
-    /// and that is a loss, as it may be a row of nulls.
-    pub fn keep_empty_rows(self, keeps_empty_rows: bool) -> Self {
-        Self { keeps_empty_rows, ..self }
-    }
-
-    /// Whether a cell may stand in quotes, as by default. If not, a quote is text like any other.
-    pub fn quotes(self, has_quotes: bool) -> Self {
-        Self { has_quotes, ..self }
-    }
-
-    /// A byte that makes the next one text within quotes, as Spark's backslash does.
-    pub fn escape(self, escape: impl Into<Option<u8>>) -> Self {
-        Self { escape: escape.into(), ..self }
-    }
-
-    /// The types of some or all columns, by name. An empty cell is null, unless it is a string in quotes.
-    pub fn types(self, types: impl Into<Option<Fields>>) -> Self {
-        Self { types: types.into(), ..self }
-    }
-
-    /// A cell's text that stands for null in any column.
-    pub fn null(self, null: impl IntoOption<Vec<u8>>) -> Self {
-        Self { null: null.into_option(), ..self }
-    }
-
-    /// The codec that the whole file is compressed with.
-    pub fn codec(self, codec: impl Into<Option<Codec>>) -> Self {
-        Self { codec: codec.into(), ..self }
-    }
-
-    /// The character set, if it is neither UTF-8 nor UTF-16 with a byte order mark.
-    pub fn encoding(self, encoding: impl Into<Option<Encoding>>) -> Self {
-        Self { encoding: encoding.into(), ..self }
-    }
-
-    /// The limit on one row: 1 GiB by default.
-    pub fn max_record_size(self, max_record_size: usize) -> Self {
-        Self { max_record_size, ..self }
-    }
-
-    /// Where losses go. By default they are refused.
-    pub fn losses(self, losses: Losses) -> Self {
-        Self { losses, ..self }
-    }
-
-    /// Reads the header of `input`, and gives its rows.
-    pub fn source(&self, input: Input) -> Result<Table> {
-        let name = input.name().to_owned();
-        self.open(input).map_err(|error| error.in_file(name))
-    }
-
     fn open(&self, input: Input) -> Result<Table> {
         let mut input = decompressed(input, self.codec.as_ref())?;
         unnamed_gzip(&mut input)?.map_or(Ok(()), Err)?;
@@ -237,12 +174,6 @@ impl CsvReader {
     }
 }
 
-impl Default for CsvReader {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
 /// A row that is looked at on its own.
 struct Line {
     row: Row,
@@ -252,7 +183,8 @@ struct Line {
 
 impl Line {
     fn new(cutter: &Cutter, dialect: Dialect, row: Row) -> Self {
-        let (mut bytes, mut cells) = (cutter.bytes()[row.range.clone()].to_vec(), Vec::new());
+        let mut bytes = cutter.bytes()[row.range.clone()].to_vec();
+        let mut cells = Vec::new();
         cells::split(dialect, &mut bytes, 0..row.range.len(), &mut cells);
         Self { row, bytes, cells }
     }
@@ -294,7 +226,8 @@ struct CsvSource {
 
 impl CsvSource {
     fn is_record(&mut self, row: &Row) -> Result<bool> {
-        let (dialect, width) = (self.layout.dialect, self.layout.rows.fields().len());
+        let dialect = self.layout.dialect;
+        let width = self.layout.rows.fields().len();
         let may_be_blank = |byte: &u8| byte.is_ascii_whitespace() || [dialect.separator, b'"'].contains(byte);
         if self.header.is_some() || self.cutter.bytes()[row.range.clone()].iter().all(may_be_blank) {
             let line = Line::new(&self.cutter, dialect, Row { range: row.range.clone(), line: row.line });
@@ -347,5 +280,3 @@ impl CsvSource {
         self.options.losses.report_whole(LossKind::EmptyRow, None, error)
     }
 }
-
-seqfile_core::debug_by_name!(CsvReader);

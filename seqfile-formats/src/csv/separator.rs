@@ -13,7 +13,8 @@ pub(super) fn named_by(line: &[u8]) -> Option<u8> {
 
 /// The one common separator that stands outside the quotes of the first row, unless the second belies it.
 pub(super) fn shown_by<'a>(mut rows: impl Iterator<Item = &'a [u8]>) -> Option<u8> {
-    let (first, second) = (rows.next()?, rows.next());
+    let first = rows.next()?;
+    let second = rows.next();
     let mut present = SEPARATORS.iter().map(|(byte, ..)| *byte).filter(|&byte| count(first, byte) > 0);
     let only = present.next().filter(|_| present.next().is_none())?;
     let runs_on = |row: &[u8]| memchr::memchr_iter(b'"', row).count() % 2 == 1;

@@ -99,7 +99,9 @@ mod tests {
     fn any_date_reads_by_its_month_s_name() {
         let mut random = fastrand::Rng::with_seed(29);
         for _ in 0..300 {
-            let (year, month, day) = (random.u16(1000..3000), random.usize(..12), random.u8(1..=28));
+            let year = random.u16(1000..3000);
+            let month = random.usize(..12);
+            let day = random.u8(1..=28);
             let usual = format!("{year}-{:02}-{day:02}", month + 1).parse().ok();
             assert_eq!(date(&format!("{day} {} {year}", &MONTHS[month][..3])), usual);
             assert_eq!(date(&format!("{} {day}, {year}", MONTHS[month])), usual);

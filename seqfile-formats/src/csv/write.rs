@@ -1,63 +1,45 @@
 //! CSV as output. Null is an empty cell, and the empty string is `""`.
 
+use std::sync::Arc;
+
 use seqfile_core::loss::{LossKind, Losses};
 use seqfile_core::model::{Field, Type};
-use seqfile_core::storage::Output;
+use seqfile_core::storage::Destination;
 use seqfile_core::wording::Setting;
-use seqfile_core::{Codec, Error, IntoOption, Result};
+use seqfile_core::{Error, Result, Schema};
 use seqfile_table::array::{RowResult, Values, View, each_row};
 use seqfile_table::sink::TextSink;
 use seqfile_table::{TableBatch, TableSchema};
 
-use super::SEPARATORS;
-use crate::Encoding;
+use super::{SEPARATORS, one_byte, usual_separator};
 use crate::encoded::ByteOutput;
+use crate::{Encoding, WriteRequest};
 
-/// The options for writing CSV, with a header line.
-#[derive(Clone)]
-pub struct CsvWriter {
+pub(super) fn create(
+    request: &WriteRequest,
+    destination: Destination,
+    schema: &Arc<Schema>,
+) -> Result<TextSink> {
+    let options = &request.options.csv;
+    let usual = request.path.as_deref().map_or(b',', usual_separator);
+    let writer = CsvWriter {
+        separator: one_byte(request.separator.as_deref())?.unwrap_or(usual),
+        guards_formulas: options.spreadsheet || options.bom,
+        has_mark: options.bom,
+        null: options.null.clone(),
+    };
+    writer.sink(request.columns(schema), ByteOutput::new(destination.file()?, request.outer_codec.clone()))
+}
+
+struct CsvWriter {
     separator: u8,
     guards_formulas: bool,
     has_mark: bool,
     null: Option<Vec<u8>>,
-    codec: Option<Codec>,
 }
 
 impl CsvWriter {
-    /// Writes commas, and the data as it is.
-    pub fn new() -> Self {
-        Self { separator: b',', guards_formulas: false, has_mark: false, null: None, codec: None }
-    }
-
-    /// What goes between cells.
-    pub fn separator(self, separator: u8) -> Self {
-        Self { separator, ..self }
-    }
-
-    /// Whether to put `'` in front of text that a spreadsheet would run as a formula.
-    pub fn spreadsheet(self, guards_formulas: bool) -> Self {
-        Self { guards_formulas, ..self }
-    }
-
-    /// Whether to start with a byte order mark, by which Excel knows UTF-8. It implies [`spreadsheet`](Self::spreadsheet).
-    pub fn bom(self, has_mark: bool) -> Self {
-        Self { has_mark, ..self }
-    }
-
-    /// The text to write for null, in place of an empty cell. A value with the same text is an error.
-    pub fn null(self, null: impl IntoOption<Vec<u8>>) -> Self {
-        Self { null: null.into_option(), ..self }
-    }
-
-    /// Compresses the whole output.
-    pub fn codec(self, codec: impl Into<Option<Codec>>) -> Self {
-        Self { codec: codec.into(), ..self }
-    }
-
-    /// Starts writing these columns to `output`.
-    pub fn sink(mut self, schema: TableSchema, output: Output) -> Result<TextSink> {
-        self.guards_formulas |= self.has_mark;
-        let mut output = ByteOutput::new(output, self.codec.clone());
+    fn sink(self, schema: TableSchema, mut output: ByteOutput) -> Result<TextSink> {
         output.write(self.header(schema.fields())?)?;
         let as_text = schema.clone().for_text();
         Ok(output.for_rows(move |batch, out| {
@@ -197,11 +179,3 @@ fn quote(out: &mut Vec<u8>, start: usize) {
         out.push(b'"');
     }
 }
-
-impl Default for CsvWriter {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-seqfile_core::debug_by_name!(CsvWriter);

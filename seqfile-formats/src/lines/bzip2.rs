@@ -69,7 +69,8 @@ impl SplitBlocks {
         let mut stream: Vec<u8> = b"BZh9".iter().copied().chain(bytes.windows(2).map(shift)).collect();
 
         // The stream's checksum is that of its only block, which follows the block's mark.
-        let (whole_bytes, spare_bits) = (4 + (end - start) as usize / 8, (end - start) % 8);
+        let whole_bytes = 4 + (end - start) as usize / 8;
+        let spare_bits = (end - start) % 8;
         let checksum = stream.get(10..).and_then(<[u8]>::first_chunk).ok_or_else(truncated)?;
         let last_bits = u128::from(*stream.get(whole_bytes).ok_or_else(truncated)?) >> (8 - spare_bits);
         let tail = last_bits << 80 | u128::from(END_MARK) << 32 | u128::from(u32::from_be_bytes(*checksum));
@@ -108,7 +109,8 @@ fn after_stream(bit: u64) -> u64 {
 fn first_block_of_stream(input: &mut Input, mut offset: u64) -> Result<Option<u64>> {
     loop {
         input.seek_to(offset)?;
-        let (name, bit) = (input.name().to_owned(), (offset + 4) * 8);
+        let name = input.name().to_owned();
+        let bit = (offset + 4) * 8;
         match input.peek(10)? {
             [] if offset > 0 => return Ok(None),
             [b'B', b'Z', b'h', _, mark @ ..] if mark == &BLOCK_MARK.to_be_bytes()[2..] => {
@@ -138,7 +140,8 @@ fn find_block(input: &mut Input, mut from: u64) -> Result<Option<u64>> {
 /// The bit offset and the kind of the first mark that begins at bit `from` or later.
 fn find_mark(input: &mut Input, from: u64) -> Result<Option<(u64, u64)>> {
     input.seek_to(from / 8)?;
-    let (mut recent, mut end) = (0_u64, from / 8 * 8);
+    let mut recent = 0_u64;
+    let mut end = from / 8 * 8;
     while let bytes @ [_, ..] = input.fill_buf()? {
         for &byte in bytes {
             (recent, end) = (recent << 8 | u64::from(byte), end + 8);

@@ -31,7 +31,7 @@ pub(super) struct Cutter {
 
 impl Cutter {
     /// For Hadoop's formats, where every line is a record and bytes are only decoded on request.
-    pub fn undecoded(input: Input, options: &LineReader) -> Result<Self> {
+    pub(super) fn undecoded(input: Input, options: &LineReader) -> Result<Self> {
         let mut cutter = Self::new(input, options)?;
         if cutter.first == 0 && options.encoding.is_none() && looks_like_utf16(&mut cutter.input)? {
             let error = Error::value("this looks like UTF-16, which comes out garbled")
@@ -47,7 +47,7 @@ impl Cutter {
     }
 
     /// For our own formats, where blank lines mean nothing and UTF-16 is known by its mark.
-    pub fn decoded(input: Input, options: &LineReader) -> Result<Self> {
+    pub(super) fn decoded(input: Input, options: &LineReader) -> Result<Self> {
         let mut cutter = Self { skips_blank_lines: true, ..Self::new(input, options)? };
         unnamed_gzip(&mut cutter.input)?.map_or(Ok(()), Err)?;
         if let (0, Some(utf16)) = (cutter.first, Encoding::of_utf16_mark(&mut cutter.input)?) {
@@ -78,8 +78,8 @@ impl Cutter {
                 (input, if split.start() == 0 { 0 } else { split.start().saturating_add(width) })
             }
             (Some(split), Some(codec)) if codec.is_splittable() && !delimiter.is_some_and(can_overlap) => {
-                let (name, blocks) =
-                    (input.name().to_owned(), SplitBlocks::new(input, split, codec, end.clone())?);
+                let name = input.name().to_owned();
+                let blocks = SplitBlocks::new(input, split, codec, end.clone())?;
                 let first = if blocks.starts_file() { 0 } else { width };
                 (Input::from_reader(name, blocks), first)
             }
@@ -152,9 +152,12 @@ impl Cutter {
         }
 
         let last_start = self.end.load(Ordering::Relaxed).saturating_add(self.width() as u64 - 1);
-        let (mut start, mut lines, mut first_offset) = (0, 0, offset);
+        let mut start = 0;
+        let mut lines = 0;
+        let mut first_offset = offset;
         while let Some((length, size)) = self.find_end(&batch.filled()[start..], is_last) {
-            let (position, bytes) = (offset + start as u64, &batch.filled()[start..start + length]);
+            let position = offset + start as u64;
+            let bytes = &batch.filled()[start..start + length];
             if position > last_start || length > self.limit && start > 0 {
                 break;
             }
@@ -218,7 +221,8 @@ fn can_overlap(delimiter: &[u8]) -> bool {
 /// Moves to `start`, or far enough before it that a search finds the same delimiters as one from offset 0.
 fn seek_into_step(mut input: Input, start: u64, delimiter: &[u8]) -> Result<Input> {
     let reach = delimiter.len() as u64 - 1;
-    let (mut position, mut step) = (start, 1);
+    let mut position = start;
+    let mut step = 1;
     while can_overlap(delimiter) && position > 0 {
         if input.size().is_none() || position < reach {
             position = 0;

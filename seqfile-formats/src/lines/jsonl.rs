@@ -27,8 +27,8 @@ pub enum JsonSide {
 }
 
 pub(super) fn open(mut cutter: Cutter, key: JsonSide, value: JsonSide, losses: Losses) -> Result<Stream> {
-    let (mut first, lines) =
-        (Batch::new(), Arc::new(Schema::new(Class::named("NullWritable"), Class::named("a line"))));
+    let mut first = Batch::new();
+    let lines = Arc::new(Schema::new(Class::named("NullWritable"), Class::named("a line")));
     let has_lines = cutter.cut(&mut first, &lines)?.is_some();
     // The first line may be one to set aside.
     let is_whole = |index: &usize| !losses.sets_aside() || parse_line(first.get(*index).value()).is_ok();
@@ -248,5 +248,3 @@ fn infer(document: &RawValue) -> Class {
         _ => "LongWritable",
     })
 }
-
-seqfile_core::debug_by_name!(JsonSide);

@@ -2,27 +2,48 @@
 
 mod bzip2;
 mod cutter;
+pub(crate) mod formats;
 mod jsonl;
 
 use std::num::NonZero;
 use std::sync::Arc;
 
 use seqfile_core::class::DataOutput;
-use seqfile_core::limits::{DEFAULT_MAX_SIZE, FORMAT_MAX_SIZE};
+use seqfile_core::limits::FORMAT_MAX_SIZE;
 use seqfile_core::loss::Losses;
 use seqfile_core::storage::Input;
 use seqfile_core::stream::{Batch, KeyRole, Need, Source, Stage};
 use seqfile_core::wording::worded;
-use seqfile_core::{Class, Codec, Error, IntoOption, Result, Schema, Split};
+use seqfile_core::{Class, Codec, Error, Result, Schema, Split};
 
-use crate::Encoding;
+use crate::{Encoding, ReadRequest};
 use cutter::Cutter;
-pub use jsonl::JsonSide;
+use jsonl::JsonSide;
 use seqfile_table::Stream;
 
-/// The options for reading a text file. Its methods that take an [`Input`] each read one format.
-#[derive(Clone)]
-pub struct LineReader {
+crate::options! {
+    /// The options for reading text and kv.
+    LineOptions
+    "Reading text and CSV" {
+        /// What ends a record of text or kv, in place of a line end
+        delimiter: maybe Vec<u8> [.value("S").rare()],
+    }
+    nested {}
+    internal {}
+}
+
+/// NLineInputFormat: calls `emit` with a split for each `lines` lines of `input`.
+pub fn plan_by_lines(
+    request: &ReadRequest,
+    input: Input,
+    lines: NonZero<u64>,
+    emit: impl FnMut(Split) -> Result<()>,
+) -> Result<()> {
+    LineReader::new(request).plan_by_lines(input, lines, emit)
+}
+
+/// How a text file is cut into lines. Its methods that take an [`Input`] each read one format.
+struct LineReader {
     delimiter: Option<Vec<u8>>,
     split: Option<Split>,
     codec: Option<Codec>,
@@ -32,50 +53,20 @@ pub struct LineReader {
 }
 
 impl LineReader {
-    /// Reads a whole, uncompressed file whose lines end in LF, CR or CRLF.
-    pub fn new() -> Self {
+    fn new(request: &ReadRequest) -> Self {
+        let tables_own = request.table.as_ref().and_then(|table| table.delimiter());
         Self {
-            delimiter: None,
-            split: None,
-            codec: None,
-            encoding: None,
-            max_record_size: DEFAULT_MAX_SIZE,
-            losses: Losses::default(),
+            delimiter: request.options.lines.delimiter.as_deref().or(tables_own).map(Vec::from),
+            split: request.split,
+            codec: request.codec.clone(),
+            encoding: request.encoding,
+            max_record_size: request.max_record_size.min(FORMAT_MAX_SIZE - 16),
+            losses: request.losses.clone(),
         }
     }
 
-    /// What ends a record, in place of the three line ends.
-    pub fn delimiter(self, delimiter: impl IntoOption<Vec<u8>>) -> Self {
-        Self { delimiter: delimiter.into_option(), ..self }
-    }
-
-    /// Reads only the lines that Hadoop gives for this byte range. Of the codecs, only bzip2 can be split.
-    pub fn split(self, split: impl Into<Option<Split>>) -> Self {
-        Self { split: split.into(), ..self }
-    }
-
-    /// The codec that the whole file is compressed with.
-    pub fn codec(self, codec: impl Into<Option<Codec>>) -> Self {
-        Self { codec: codec.into(), ..self }
-    }
-
-    /// Turns the file from this character set into UTF-8. Offsets then count the bytes of the UTF-8.
-    pub fn encoding(self, encoding: impl Into<Option<Encoding>>) -> Self {
-        Self { encoding: encoding.into(), ..self }
-    }
-
-    /// The limit on one line: 1 GiB by default.
-    pub fn max_record_size(self, size: usize) -> Self {
-        Self { max_record_size: size.min(FORMAT_MAX_SIZE - 16), ..self }
-    }
-
-    /// Where losses go. By default they are refused.
-    pub fn losses(self, losses: Losses) -> Self {
-        Self { losses, ..self }
-    }
-
     /// TextInputFormat: the key is the line's offset as a LongWritable, and the value is the line as a Text.
-    pub fn text(&self, input: Input) -> Result<Box<dyn Source>> {
+    fn text(&self, input: Input) -> Result<Box<dyn Source>> {
         let cutter = Cutter::undecoded(input, self)?;
         if cutter.has_relative_offsets() {
             log::warn!("{}: in a bzip2 split, the offsets count from the split's first block", cutter.name());
@@ -96,7 +87,7 @@ impl LineReader {
     }
 
     /// KeyValueTextInputFormat: two Texts, from before and after the first `separator`.
-    pub fn kv(&self, mut input: Input, separator: &[u8]) -> Result<Box<dyn Source>> {
+    fn kv(&self, mut input: Input, separator: &[u8]) -> Result<Box<dyn Source>> {
         if separator.is_empty() {
             return Err(Error::usage("the separator is empty"));
         }
@@ -114,7 +105,8 @@ impl LineReader {
             Ok(key_length)
         };
 
-        let (name, is_plain) = (input.name().to_owned(), self.codec.is_none() && self.encoding.is_none());
+        let name = input.name().to_owned();
+        let is_plain = self.codec.is_none() && self.encoding.is_none();
         if is_plain && self.split.is_none() {
             let start = input.peek(4096)?;
             if memchr::memmem::find(start, separator).is_none() && start.trim_ascii().contains(&b'\n') {
@@ -128,7 +120,7 @@ impl LineReader {
     }
 
     /// The serialized key and value in hex, with a tab between them.
-    pub fn hex(&self, input: Input, key: Class, value: Class) -> Result<Box<dyn Source>> {
+    fn hex(&self, input: Input, key: Class, value: Class) -> Result<Box<dyn Source>> {
         let schema = Schema::new(key.clone(), value.clone());
         let decode_line = move |line: &[u8], out: &mut Vec<u8>| {
             let tab = memchr::memchr(b'\t', line)
@@ -140,12 +132,11 @@ impl LineReader {
     }
 
     /// JSON, one document a line: `{"key":…,"value":…}`, or else any document under a row number.
-    pub fn jsonl(&self, input: Input, key: JsonSide, value: JsonSide) -> Result<Stream> {
+    fn jsonl(&self, input: Input, key: JsonSide, value: JsonSide) -> Result<Stream> {
         jsonl::open(Cutter::decoded(input, self)?, key, value, self.losses.clone())
     }
 
-    /// NLineInputFormat: calls `emit` with a split for each `lines` lines.
-    pub fn plan_by_lines(
+    fn plan_by_lines(
         &self,
         input: Input,
         lines: NonZero<u64>,
@@ -163,9 +154,12 @@ impl LineReader {
             0 if end == 1 && is_followed => Ok(()),
             start => emit(Split::new(start, end - 1 - start)),
         };
-        let (mut cutter, mut batch, schema) =
-            (Cutter::undecoded(input, self)?, Batch::new(), Arc::new(Schema::of::<(), ()>()));
-        let (mut begin, mut end, mut count) = (0, 0, 0);
+        let mut cutter = Cutter::undecoded(input, self)?;
+        let mut batch = Batch::new();
+        let schema = Arc::new(Schema::of::<(), ()>());
+        let mut begin = 0;
+        let mut end = 0;
+        let mut count = 0;
         while cutter.cut(&mut batch, &schema)?.is_some() {
             for line in batch.iter() {
                 if count == lines.get() {
@@ -177,12 +171,6 @@ impl LineReader {
             }
         }
         if count > 0 { emit_group(begin, end, false) } else { Ok(()) }
-    }
-}
-
-impl Default for LineReader {
-    fn default() -> Self {
-        Self::new()
     }
 }
 
@@ -205,7 +193,8 @@ impl std::io::Read for Decompressed {
 }
 
 fn append_hex(class: &Class, digits: &[u8], out: &mut Vec<u8>) -> Result<usize> {
-    let (digits, start) = (digits.trim_ascii(), out.len());
+    let digits = digits.trim_ascii();
+    let start = out.len();
     out.resize(start + digits.len() / 2, 0);
     const_hex::decode_to_slice(digits, &mut out[start..])
         .map_err(|error| Error::corrupt(format!("bad hex: {error}")))?;
@@ -257,5 +246,3 @@ pub(crate) fn unnamed_gzip(input: &mut Input) -> Result<Option<Error>> {
     let error = || Error::corrupt("this is compressed with gzip").in_file(input.name());
     Ok(is_gzip.then(|| error().hint("end its name in .gz, or pipe it through gunzip")))
 }
-
-seqfile_core::debug_by_name!(LineReader);

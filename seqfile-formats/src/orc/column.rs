@@ -159,7 +159,9 @@ impl Column {
         if let Some(presence) = &mut self.presence {
             add_nulls(&mut slots, presence)?;
         }
-        let (count, data_type, budget) = (slots.present(), &self.data_type, slots.budget);
+        let count = slots.present();
+        let data_type = &self.data_type;
+        let budget = slots.budget;
         Ok(match &mut self.values {
             Values::Nothing => Arc::new(NullArray::new(slots.count)),
             Values::Booleans(bits) => Arc::new(BooleanArray::new(spread_bits(&slots, bits)?, slots.nulls)),
@@ -257,7 +259,8 @@ fn read_items(
     slots: Slots<'_>,
 ) -> Result<ArrayRef> {
     let DataType::List(item) = data_type else { unreachable!("lists and maps are Arrow's lists") };
-    let (offsets, mut faults) = (slots.offsets(lengths, 1)?, Vec::new());
+    let offsets = slots.offsets(lengths, 1)?;
+    let mut faults = Vec::new();
     let count = offsets[slots.count] as usize;
     let items = Slots { count, nulls: None, budget: slots.budget, faults: &mut faults };
     let items = match children {
@@ -276,7 +279,8 @@ pub(super) fn convert_all<T, U: Default>(
     convert: impl Fn(T) -> Result<U>,
     budget: &Budget,
 ) -> Result<(Vec<U>, Vec<Fault>)> {
-    let (mut values, mut faults) = (Vec::with_capacity(stored.size_hint().0), Vec::new());
+    let mut values = Vec::with_capacity(stored.size_hint().0);
+    let mut faults = Vec::new();
     for (row, value) in stored.enumerate() {
         match convert(value) {
             Ok(value) => values.push(value),

@@ -27,7 +27,8 @@ pub(super) struct Decimals {
 
 impl Decimals {
     pub fn new(stripe: &Stripe<'_>, node: &Node, precision: u8, scale: u8) -> Result<Self> {
-        let (digits, scales) = (stripe.stream(node, Part::Data), stripe.signed(node, Part::Secondary)?);
+        let digits = stripe.stream(node, Part::Data);
+        let scales = stripe.signed(node, Part::Secondary)?;
         Ok(Self { digits, scales, precision, scale })
     }
 
@@ -44,7 +45,8 @@ impl Decimals {
             })?;
         }
 
-        let (bound, mut faults) = (10_u128.pow(self.precision.into()), Vec::new());
+        let bound = 10_u128.pow(self.precision.into());
+        let mut faults = Vec::new();
         for (row, (value, scale)) in values.iter_mut().zip(scales).enumerate() {
             let stored = *value;
             let rescaled = rescale(stored, i64::from(self.scale).saturating_sub(scale));

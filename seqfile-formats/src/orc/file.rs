@@ -186,7 +186,9 @@ fn codec(code: u64) -> Result<Option<BlockCodec>> {
 
 /// The stripes, which must follow one another and end by `end`.
 fn stripe_places(footer: Message<'_>, end: u64) -> Result<Vec<StripePlace>> {
-    let (mut places, mut last_end, mut row_count) = (Vec::new(), 0, 0_u64);
+    let mut places = Vec::new();
+    let mut last_end = 0;
+    let mut row_count = 0_u64;
     for stripe in footer.messages(3) {
         let stripe = stripe?;
         let [start, index_size, data_size, footer_size, rows] =
@@ -208,7 +210,8 @@ fn stripe_places(footer: Message<'_>, end: u64) -> Result<Vec<StripePlace>> {
 
 impl Writer {
     fn of(postscript: Message<'_>, footer: Message<'_>) -> Self {
-        let (is_java, version) = (footer.number(9).unwrap_or(0) == 0, postscript.number(6).unwrap_or(0));
+        let is_java = footer.number(9).unwrap_or(0) == 0;
+        let version = postscript.number(6).unwrap_or(0);
         let is_spark =
             footer.messages(5).flatten().any(|note| note.text(1) == Some("org.apache.spark.version"));
         let is_julian = match footer.number(11) {

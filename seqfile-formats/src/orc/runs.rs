@@ -125,7 +125,8 @@ fn version_2_run<'a, const SIGNED: bool>(input: &'a [u8], values: &mut Vec<i64>)
         return Ok((input, ()));
     }
     let (input, header) = be_u16.map(usize::from).parse(input)?;
-    let (width_code, count) = (header >> 9 & 31, (header & 511) + 1);
+    let width_code = header >> 9 & 31;
+    let count = (header & 511) + 1;
     match header >> 14 {
         1 => unpack(input, WIDTHS[width_code], count, values, integer::<SIGNED>),
         2 => patched_run(input, WIDTHS[width_code], count, values),
@@ -136,8 +137,10 @@ fn version_2_run<'a, const SIGNED: bool>(input: &'a [u8], values: &mut Vec<i64>)
 /// Narrow distances from a base, and then the high bits of the few that are wider.
 fn patched_run<'a>(input: &'a [u8], width: usize, count: usize, values: &mut Vec<i64>) -> Parsed<'a, ()> {
     let (input, header) = be_u16.map(usize::from).parse(input)?;
-    let (base_size, patch_width) = ((header >> 13) + 1, WIDTHS[header >> 8 & 31]);
-    let (gap_width, patch_count) = ((header >> 5 & 7) + 1, header & 31);
+    let base_size = (header >> 13) + 1;
+    let patch_width = WIDTHS[header >> 8 & 31];
+    let gap_width = (header >> 5 & 7) + 1;
+    let patch_count = header & 31;
     let Some(&entry_width) = WIDTHS.iter().find(|&&known| known >= gap_width + patch_width) else {
         return fail();
     };
@@ -146,7 +149,8 @@ fn patched_run<'a>(input: &'a [u8], width: usize, count: usize, values: &mut Vec
     let sign = 1 << (8 * base_size - 1);
     let base = if base & sign == 0 { base as i64 } else { -((base ^ sign) as i64) };
 
-    let (start, mut entries) = (values.len(), Vec::new());
+    let start = values.len();
+    let mut entries = Vec::new();
     let (input, ()) = unpack(input, width, count, values, |distance| distance as i64)?;
     let (input, ()) = unpack(input, entry_width, patch_count, &mut entries, |entry| entry)?;
     let mut place = start;
@@ -197,7 +201,8 @@ fn unpack<'a, T>(
     let (rest, _) = take((width * count).div_ceil(8))(input)?;
     // Any number is within eight bytes, since the widths above 32 are whole bytes.
     values.extend((0..count).map(|index| {
-        let (bytes, skipped) = (&input[index * width / 8..], index * width % 8);
+        let bytes = &input[index * width / 8..];
+        let skipped = index * width % 8;
         let word = bytes.first_chunk().copied().unwrap_or_else(|| padded(bytes));
         convert(u64::from_be_bytes(word) << skipped >> (64 - width))
     }));
@@ -214,7 +219,8 @@ mod tests {
     use super::*;
 
     fn values<T>(parser: RunParser<T>, hex: &str) -> Vec<T> {
-        let (bytes, mut values) = (const_hex::decode(hex).unwrap(), Vec::new());
+        let bytes = const_hex::decode(hex).unwrap();
+        let mut values = Vec::new();
         assert!(parser(&bytes, &mut values).unwrap().0.is_empty());
         values
     }

@@ -6,7 +6,7 @@ use arrow_array::{ArrayRef, new_null_array};
 use seqfile_classes::calendar::Clock;
 use seqfile_core::loss::Losses;
 use seqfile_core::model::{Field, Fields};
-use seqfile_core::stream::{BATCH_SIZE, Ordered, Origin, Source};
+use seqfile_core::stream::{BATCH_SIZE, Ordered, Origin};
 use seqfile_core::{Result, Split};
 use seqfile_table::array::{self, RowError, RowResult, View};
 use seqfile_table::scan::Scan;
@@ -185,7 +185,9 @@ pub(super) struct Chunks {
 
 impl Chunks {
     pub fn new(file: OrcFile, paths: Vec<Path>, stripes: Vec<usize>, clock: Clock) -> Self {
-        let (stripes, budget, decoding) = (stripes.into_iter(), Budget::new("", 0), Ordered::new());
+        let stripes = stripes.into_iter();
+        let budget = Budget::new("", 0);
+        let decoding = Ordered::new();
         Self { file, paths, stripes, clock, offset: 0, rows: 0..0, count: 0, budget, decoding }
     }
 
@@ -214,7 +216,8 @@ impl Chunks {
 
         let (lanes, columns): (Vec<_>, Vec<_>) = std::iter::from_fn(|| self.decoding.take()).unzip();
         let columns = columns.into_iter().collect::<Result<_>>()?;
-        let (rows, size) = (self.rows.start..self.rows.start + self.count as u64, self.budget.spent());
+        let rows = self.rows.start..self.rows.start + self.count as u64;
+        let size = self.budget.spent();
         self.rows.start = rows.end;
         if !self.rows.is_empty() {
             let fitting = CHUNK_SIZE.min(self.file.max_size / 4) / (size / self.count).max(1);
@@ -227,7 +230,8 @@ impl Chunks {
         self.count = (self.rows.end - self.rows.start).min(most as u64) as usize;
         self.budget = Budget::new("a batch of rows", self.file.max_size);
         for mut lane in lanes {
-            let (count, budget) = (self.count, self.budget.clone());
+            let count = self.count;
+            let budget = self.budget.clone();
             self.decoding.submit(0, move || {
                 let decoded = lane.decode(count, &budget);
                 (lane, decoded)

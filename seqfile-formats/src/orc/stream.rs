@@ -131,9 +131,11 @@ impl Stream {
     fn decompress_chunk(&mut self, codec: BlockCodec) -> Result<()> {
         let header = self.next_stored(CHUNK_HEADER_SIZE)?;
         let header = le_u24::<_, ()>(&self.fetched.bytes[header]).map_or(0, |(_, header)| header);
-        let (size, is_plain) = (header as usize >> 1, header & 1 == 1);
+        let size = header as usize >> 1;
+        let is_plain = header & 1 == 1;
         let chunk = self.next_stored(size)?;
-        let (chunk, plain) = (&self.fetched.bytes[chunk], &mut self.plain);
+        let chunk = &self.fetched.bytes[chunk];
+        let plain = &mut self.plain;
         if is_plain {
             plain.extend(size).copy_from_slice(chunk);
             return Ok(());

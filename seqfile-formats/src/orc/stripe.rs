@@ -46,7 +46,8 @@ impl<'a> Stripe<'a> {
         let bytes = file.read_footer(place.footer.clone())?;
         let footer = Message::parse(&bytes)?;
 
-        let (mut streams, mut start) = (HashMap::new(), place.streams.start);
+        let mut streams = HashMap::new();
+        let mut start = place.streams.start;
         for stream in footer.messages(1) {
             let stream = stream?;
             let [part, column, size] = [1, 2, 3].map(|id| stream.number(id).unwrap_or(0));

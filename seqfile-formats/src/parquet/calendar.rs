@@ -38,7 +38,8 @@ enum Writer {
 
 impl Calendar {
     pub fn of(metadata: &ArrowReaderMetadata, clock: &Clock, has_int96_instants: bool) -> Result<Self> {
-        let (footer, schema) = (metadata.metadata().file_metadata(), metadata.parquet_schema());
+        let footer = metadata.metadata().file_metadata();
+        let schema = metadata.parquet_schema();
         let pairs = footer.key_value_metadata().map_or(&[][..], Vec::as_slice);
         let get = |key: &str| {
             pairs.iter().find(|pair| pair.key == key).map(|pair| pair.value.as_deref().unwrap_or_default())
@@ -100,7 +101,8 @@ impl Calendar {
         }
         let fields = fields.clone();
         Some(Arc::new(move |place, column| {
-            let (data_type, is_int96) = (fields[place].data_type(), self.int96_places.contains(&place));
+            let data_type = fields[place].data_type();
+            let is_int96 = self.int96_places.contains(&place);
             if !holds_days(data_type) {
                 return Ok(column);
             }

@@ -18,9 +18,9 @@ use arrow_schema::{DataType, FieldRef};
 use parquet::errors::ParquetError;
 use seqfile_core::Error;
 
-pub use read::ParquetReader;
+pub(crate) use read::open;
 pub use rows::for_each_row;
-pub use write::ParquetWriter;
+pub(crate) use write::create;
 
 /// `field`, with the type that `retype` gives for each of its leaves in turn.
 fn map_leaves(field: &FieldRef, retype: &mut dyn FnMut(&DataType) -> DataType) -> FieldRef {

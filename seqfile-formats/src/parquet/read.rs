@@ -14,11 +14,11 @@ use parquet::file::metadata::RowGroupMetaData;
 use seqfile_classes::calendar::Clock;
 use seqfile_core::model::Fields;
 use seqfile_core::storage::Input;
-use seqfile_core::stream::{self, Ordered, Source};
+use seqfile_core::stream::{self, Ordered};
 use seqfile_core::{Error, Result};
 use seqfile_table::key::Key;
 use seqfile_table::scan::Scan;
-use seqfile_table::{Projection, Rows, Table, array};
+use seqfile_table::{Projection, Rows, Stream, Table, array};
 
 use super::calendar::Calendar;
 use super::input::SharedInput;
@@ -26,54 +26,39 @@ use super::projection::Pairing;
 use super::{from_parquet, legacy, map_leaves, statistics};
 use crate::arrow::source::{self, Chunk};
 use crate::days::holds_days;
+use crate::{Format, ReadRequest};
 
 /// About how many bytes are decoded at a time.
 const CHUNK_SIZE: i64 = 2 << 20;
 const MAX_CHUNK_ROWS: i64 = 16 << 10;
 
-/// The options for reading Parquet.
-#[derive(Debug, Clone, Default)]
-pub struct ParquetReader {
+/// A pipe goes to a temporary file first.
+pub(crate) fn open(request: &ReadRequest, input: Input) -> Result<Stream> {
+    request.refuse_key_spec()?;
+    let projection = request.table.as_ref().and_then(|table| table.projection());
+    let reader = ParquetReader {
+        scan: request.scan_of_file(Format::Parquet, None),
+        // Hive 2 wrote no file of an Iceberg or Delta table.
+        clock: if projection.is_some() { Clock::Unknown } else { request.clock()? },
+        has_int96_instants: request.table.is_some(),
+        projection,
+    };
+    let input = input.into_seekable()?;
+    let name = input.name().to_owned();
+    guarded(|| reader.open(&name, SharedInput::new(input)))
+        .map(Stream::from)
+        .map_err(|error| error.in_file(&name))
+}
+
+struct ParquetReader {
     scan: Scan,
     clock: Clock,
+    /// Whether an INT96 of an unknown writer in an unknown zone is an instant, and not its wall clock in UTC.
     has_int96_instants: bool,
     projection: Option<Arc<Projection>>,
 }
 
 impl ParquetReader {
-    /// Reads all columns as rows, under row numbers.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Leaves out the columns and row groups that `scan` does not want.
-    #[doc(hidden)]
-    pub fn scan(self, scan: Scan) -> Self {
-        Self { scan, ..self }
-    }
-
-    /// The clock of the Hive 2 or Spark that wrote the file, which does not say it itself.
-    pub fn clock(self, clock: Clock) -> Self {
-        Self { clock, ..self }
-    }
-
-    /// Whether an INT96 of an unknown writer in an unknown zone is an instant, and not its wall clock in UTC.
-    pub fn int96_as_instants(self, has_int96_instants: bool) -> Self {
-        Self { has_int96_instants, ..self }
-    }
-
-    /// Gives the columns that the file's Iceberg or Delta table has, in place of its own.
-    pub fn projection(self, projection: Option<Arc<Projection>>) -> Self {
-        Self { projection, ..self }
-    }
-
-    /// The rows of `input`. A pipe goes to a temporary file first.
-    pub fn source(&self, input: Input) -> Result<Table> {
-        let input = input.into_seekable()?;
-        let name = input.name().to_owned();
-        guarded(|| self.open(&name, SharedInput::new(input))).map_err(|error| error.in_file(&name))
-    }
-
     fn open(&self, name: &str, input: SharedInput) -> Result<Table> {
         // Field ids are in Parquet's own schema, which Arrow's would hide.
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(self.projection.is_some());
@@ -205,7 +190,8 @@ impl Chunks {
 
     /// Starts on the next group that may have a wanted row, if there is one.
     fn start_group(&mut self) -> Result<bool> {
-        let (index, file) = (self.next_group, self.metadata.metadata().clone());
+        let index = self.next_group;
+        let file = self.metadata.metadata().clone();
         let Some(group) = file.row_groups().get(index) else { return Ok(false) };
         let count = usize::try_from(group.num_rows()).map_err(|_| damaged())?;
         self.next_group += 1;

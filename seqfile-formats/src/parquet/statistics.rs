@@ -36,9 +36,7 @@ pub(super) fn bounds(
         let value = View::new(&array::import(&array, data_type).ok()?, data_type).value(0).into_owned();
         (value != Value::Null && !statistics.is_min_max_deprecated()).then_some(value)
     };
-    let (least, greatest) = (
-        only_value(converter.row_group_mins([group]).ok()?)?,
-        only_value(converter.row_group_maxes([group]).ok()?)?,
-    );
+    let least = only_value(converter.row_group_mins([group]).ok()?)?;
+    let greatest = only_value(converter.row_group_maxes([group]).ok()?)?;
     Some(Bounds::Range { least, greatest, may_be_null: statistics.null_count_opt() != Some(0) })
 }

@@ -18,9 +18,11 @@ use parquet::file::statistics::Statistics;
 use parquet::file::writer::SerializedFileWriter;
 use seqfile_classes::calendar::Zone;
 use seqfile_core::model::Type;
-use seqfile_core::storage::Output;
-use seqfile_core::stream::{self, Ordered, Sink};
-use seqfile_core::{Codec, Error, ErrorKind, Result};
+use seqfile_core::seq::Layout;
+use seqfile_core::storage::{Destination, Output};
+use seqfile_core::stream::{self, Ordered};
+use seqfile_core::wording::worded;
+use seqfile_core::{Codec, Error, ErrorKind, Result, Schema};
 use seqfile_table::sink::{ColumnSink, Columns, Encoder};
 use seqfile_table::written::{TableFile, WrittenFile};
 use seqfile_table::{TableField, TableSchema, TableSink, array};
@@ -28,8 +30,11 @@ use seqfile_table::{TableField, TableSchema, TableSink, array};
 use super::footer::{self, Holding};
 use super::summary::Summary;
 use super::{from_parquet, legacy};
+use crate::WriteRequest;
 use crate::arrow::{ArrowEncoder, record_batch};
 
+/// How many plain bytes end a row group. One also ends when it takes a third of that in memory.
+const ROW_GROUP_SIZE: usize = 96 << 20;
 /// How many bytes of rows are handed to the encoders at a time.
 const STEP_SIZE: usize = 4 << 20;
 /// How many values decide whether a column gets a dictionary.
@@ -40,9 +45,30 @@ const MAX_COLUMNS: usize = 20_000;
 const MAX_NESTING: usize = 56;
 const MAX_DICTIONARIES: usize = 500;
 
-/// The options for writing Parquet.
-#[derive(Debug, Clone)]
-pub struct ParquetWriter {
+pub(crate) fn create(
+    request: &WriteRequest,
+    destination: Destination,
+    schema: &Arc<Schema>,
+) -> Result<ColumnSink> {
+    let codec = match (request.compression, request.codec.clone(), request.level) {
+        (None, codec, _) => Some(request.at_level(codec.map_or_else(|| "snappy".parse(), Ok)?)?),
+        (Some(Layout::None), None, None) => None,
+        _ => return Err(Error::usage(worded("for Parquet, use either {codec} or {compression=none}"))),
+    };
+    // A file is full only between two row groups.
+    let share_of_file = request.max_file_size.map(|size| (size / 4).min(64 << 20) as usize);
+    let writer = ParquetWriter {
+        codec,
+        row_group_size: request.max_gathered.into_iter().chain(share_of_file).min().unwrap_or(ROW_GROUP_SIZE),
+        has_nanoseconds: request.options.parquet.nanoseconds,
+        has_legacy_types: request.options.parquet.legacy_types,
+        zone: request.timezone.as_deref().map(Zone::named).transpose()?,
+        table_file: request.table_file.clone(),
+    };
+    writer.sink(request.columns(schema), destination.file()?)
+}
+
+struct ParquetWriter {
     codec: Option<Codec>,
     row_group_size: usize,
     has_nanoseconds: bool,
@@ -52,51 +78,7 @@ pub struct ParquetWriter {
 }
 
 impl ParquetWriter {
-    /// Compresses with Snappy, which every reader has.
-    pub fn new() -> Self {
-        Self {
-            codec: "snappy".parse().ok(),
-            row_group_size: 96 << 20,
-            has_nanoseconds: false,
-            has_legacy_types: false,
-            zone: None,
-            table_file: None,
-        }
-    }
-
-    /// Compresses with `snappy`, `gzip`, `lz4` or `zstd` at that codec's level, or not at all.
-    pub fn codec(self, codec: impl Into<Option<Codec>>) -> Self {
-        Self { codec: codec.into(), ..self }
-    }
-
-    /// How many plain bytes end a row group: 96 MiB by default. One also ends when it takes a third of that in memory.
-    pub fn row_group_size(self, row_group_size: usize) -> Self {
-        Self { row_group_size, ..self }
-    }
-
-    /// Whether times are in nanoseconds, rather than in the microseconds that every tool reads.
-    pub fn nanoseconds(self, has_nanoseconds: bool) -> Self {
-        Self { has_nanoseconds, ..self }
-    }
-
-    /// Whether to use the physical types that Hive 2 and 3 need: INT96 for timestamps, and fixed bytes for decimals.
-    pub fn legacy_types(self, has_legacy_types: bool) -> Self {
-        Self { has_legacy_types, ..self }
-    }
-
-    /// Writes each timestamp without a zone as the instant at which the clocks of `zone` showed it.
-    #[doc(hidden)]
-    pub fn timezone(self, zone: Option<Zone>) -> Self {
-        Self { zone, ..self }
-    }
-
-    /// Writes a file of a table, whose types then decide.
-    pub fn table_file(self, table_file: Option<TableFile>) -> Self {
-        Self { table_file, ..self }
-    }
-
-    /// Starts writing these columns to `output`.
-    pub fn sink(self, columns: TableSchema, output: Output) -> Result<ColumnSink> {
+    fn sink(self, columns: TableSchema, output: Output) -> Result<ColumnSink> {
         if columns.fields().iter().any(|field| depth(field.data_type()) > MAX_NESTING) {
             return Err(Error::new(
                 ErrorKind::Limit,
@@ -184,12 +166,6 @@ fn drop_bounds_without_nan(chunk: &mut ArrowColumnChunk) -> ParquetResult<()> {
     Ok(())
 }
 
-impl Default for ParquetWriter {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
 struct ParquetSink {
     encoder: Arc<ArrowEncoder>,
     schema: SchemaRef,
@@ -251,7 +227,8 @@ impl ParquetSink {
 fn keeps_bringing_values(column: &dyn Array) -> bool {
     use arrow_array::cast::AsArray;
 
-    let (data, count) = (column.to_data(), column.len().min(SAMPLE_SIZE));
+    let data = column.to_data();
+    let count = column.len().min(SAMPLE_SIZE);
     let values: Vec<&[u8]> = match (column.as_string_opt::<i32>(), column.data_type().primitive_width()) {
         (Some(texts), _) => (0..count).map(|row| texts.value(row).as_bytes()).collect(),
         (_, Some(width)) => data.buffers()[0].chunks(width).skip(data.offset()).take(count).collect(),
@@ -325,7 +302,8 @@ impl File {
     }
 
     fn start_group(&mut self, width: usize) -> ParquetResult<()> {
-        let (schema, step) = (self.writer.schema_descr(), width.div_ceil(8 * stream::threads()));
+        let schema = self.writer.schema_descr();
+        let step = width.div_ceil(8 * stream::threads());
         self.lanes = (0..width)
             .step_by(step)
             .map(|first| Lane { places: first..width.min(first + step), writers: Vec::new() })

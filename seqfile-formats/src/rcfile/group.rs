@@ -91,11 +91,10 @@ impl Key {
     /// Reads a list of lengths, in which a negative number repeats the last length.
     fn runs(&self, place: usize) -> Result<Vec<Run>> {
         let column = &self.columns[place];
-        let (mut input, mut runs) = (
-            DataInput::new(&self.bytes[column.lengths.clone()]),
-            Vec::<Run>::with_capacity(column.lengths.len()),
-        );
-        let (mut rows, mut bytes) = (0_u64, 0_u64);
+        let mut input = DataInput::new(&self.bytes[column.lengths.clone()]);
+        let mut runs = Vec::<Run>::with_capacity(column.lengths.len());
+        let mut rows = 0_u64;
+        let mut bytes = 0_u64;
         while !input.remaining().is_empty()
             && rows <= self.row_count as u64
             && bytes <= column.plain_size as u64

@@ -27,7 +27,9 @@ pub fn is_start(input: &mut Input) -> Result<bool> {
 pub struct Header {
     /// The codec's class, if anything is compressed.
     pub codec: Option<String>,
+    /// The pairs that the writer noted.
     pub metadata: Vec<(String, String)>,
+    /// The marker between row groups.
     pub sync: [u8; 16],
     /// The number of columns.
     pub width: usize,

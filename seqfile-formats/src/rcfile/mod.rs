@@ -12,29 +12,75 @@ use seqfile_classes::hive::{HiveBinary, HiveText};
 use seqfile_core::loss::Losses;
 use seqfile_core::model::{Field, Fields, Type};
 use seqfile_core::storage::Input;
-use seqfile_core::stream::{Origin, Source};
+use seqfile_core::stream::Origin;
 use seqfile_core::{Class, Codec, Error, ErrorKind, Registry, Result, Split, limits};
 use seqfile_table::scan::Scan;
-use seqfile_table::{Rows, Table, TableBatch};
+use seqfile_table::{Rows, Stream, Table, TableBatch};
 
 pub use header::{Header, is_start};
 
 use group::{Group, Key, Slice};
 
+use crate::ReadRequest;
+use crate::format::{Descriptor, Gives, Holds, Open};
+
 const MARKER_SIZE: usize = 20;
 /// A row group of more cells is delivered as several batches, since empty cells take room in memory but none in the file.
 const MAX_BATCH_CELLS: usize = 1 << 20;
+
+pub(crate) const RC_FILE: Descriptor = Descriptor {
+    is_start,
+    gives: Gives::Described,
+    is_table: true,
+    is_hadoops: true,
+    has_sync_markers: true,
+    needs_bytes: true,
+    read_options: &["max_record_size", "max_header_size"],
+    open: Some(Open::File(open)),
+    ..Descriptor::new("rcfile", &["rc"], Holds::Records)
+};
+
+fn open(request: &ReadRequest, input: Input) -> Result<Stream> {
+    request.refuse_key_spec()?;
+    let cells = Class::named("BytesWritable");
+    let row_class = match &request.table {
+        Some(table) => Some(table.row_class(&cells)),
+        None => request.value.spec.as_ref().map(|spec| spec.apply(&cells)).transpose()?,
+    };
+    if row_class.is_none() && !request.only_counts {
+        let error = Error::value("an RCFile does not say what its cells mean");
+        return Err(error.suggest(
+            "give the table's CREATE TABLE with {ddl}, or see the raw cells with {value_as=bytes}",
+        ));
+    }
+    let reader = RcReader {
+        row_class: row_class.filter(|class| class.data_type() != Type::Bytes),
+        split: request.split,
+        scan: request.scan.clone(),
+        registry: request.registry.clone(),
+        max_group_size: request.max_record_size,
+        max_header_size: request.max_header_size,
+        losses: request.losses.clone(),
+    };
+    reader.source(input).map(Stream::from)
+}
 
 /// The options for reading an RCFile.
 #[derive(Debug, Clone)]
 pub struct RcReader {
     /// A class whose serialization is Hive's text or binary row. Without one, each cell is given as its bytes.
     pub row_class: Option<Class>,
+    /// Only the row groups that Hadoop gives for this byte range.
     pub split: Option<Split>,
+    /// The columns that are wanted.
     pub scan: Scan,
+    /// The codecs to know.
     pub registry: Registry,
+    /// The most bytes that a row group may have.
     pub max_group_size: usize,
+    /// The most bytes that the header may have.
     pub max_header_size: usize,
+    /// Where values go that their types cannot hold.
     pub losses: Losses,
 }
 
@@ -137,7 +183,8 @@ impl RcSource {
             self.input.seek_to(split.start())?;
             let marker = self.marker();
             while self.input.position() < self.stop {
-                let (start, window) = (self.input.position(), self.input.peek(64 << 10)?);
+                let start = self.input.position();
+                let window = self.input.peek(64 << 10)?;
                 let found = memchr::memmem::find(window, &marker);
                 let step = found.unwrap_or(window.len().saturating_sub(MARKER_SIZE - 1));
                 match (found, step) {

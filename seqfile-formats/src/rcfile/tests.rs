@@ -63,7 +63,8 @@ fn handmade(row_count: i32, columns: &[(&[u8], &[i32])]) -> Vec<u8> {
     bytes.put_text(columns.len().to_string().as_bytes());
     bytes.extend([7; 16]);
 
-    let (mut key, mut cells) = (Vec::new(), Vec::new());
+    let mut key = Vec::new();
+    let mut cells = Vec::new();
     key.put_vlong(row_count.into());
     for (column, lengths) in columns {
         let mut list = Vec::new();
@@ -130,10 +131,12 @@ fn a_cut_file_gives_its_whole_groups_and_then_says_where() {
 
 #[test]
 fn no_changed_byte_changes_a_row_that_zlib_protects() {
-    let (mut random, all) = (fastrand::Rng::with_seed(19), hives_rows());
+    let mut random = fastrand::Rng::with_seed(19);
+    let all = hives_rows();
     for _ in 0..300 {
         for original in [PLAIN, OLD_ZLIB] {
-            let (mut bytes, at) = (original.to_vec(), random.usize(..700));
+            let mut bytes = original.to_vec();
+            let at = random.usize(..700);
             bytes[at] ^= random.u8(1..);
             let (rows, error) = read(&text_reader(), file(&bytes[..800]));
             assert!(error.is_some() && (original == PLAIN || all.starts_with(&rows)), "changed at {at}");
@@ -187,7 +190,8 @@ fn the_limits_hold() {
 fn a_small_file_of_many_empty_cells_comes_in_small_batches() {
     let bytes = handmade(60_000, &[(&b""[..], &[0, -60_000][..]); 5000]);
     let source = RcReader { row_class: None, ..text_reader() }.source(file(&bytes)).unwrap();
-    let (mut batches, mut count) = (Pipeline::new(source.encode(Need::Count)), 0);
+    let mut batches = Pipeline::new(source.encode(Need::Count));
+    let mut count = 0;
     while let Some(batch) = batches.next_batch().unwrap() {
         assert!(batch.len() * 5000 < 2 * MAX_BATCH_CELLS);
         count += batch.len();

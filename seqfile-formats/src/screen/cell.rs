@@ -34,7 +34,8 @@ impl Cell {
     }
 
     pub fn plain(text: &str, room: usize) -> Self {
-        let (mut shown, mut width) = (String::new(), 0);
+        let mut shown = String::new();
+        let mut width = 0;
         for character in text.chars() {
             match character {
                 _ if width > room => break,

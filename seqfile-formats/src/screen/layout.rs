@@ -17,7 +17,9 @@ pub struct Column {
 
 /// The first columns of `fields`, as many as fit in `room`, judged by these rows.
 pub fn lay_out(fields: &[Field], rows: &[Vec<Cell>], room: usize) -> Vec<Column> {
-    let (mut columns, mut wishes, mut used) = (Vec::new(), Vec::new(), 0);
+    let mut columns = Vec::new();
+    let mut wishes = Vec::new();
+    let mut used = 0;
     for (place, field) in fields.iter().enumerate() {
         let data_type = field.data_type();
         let is_number = data_type.digits().is_some() || matches!(data_type, Type::Float32 | Type::Float64);

@@ -3,14 +3,14 @@
 mod cell;
 mod layout;
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use seqfile_core::class::DataOutput;
 use seqfile_core::model::Fields;
 use seqfile_core::storage::Output;
-use seqfile_core::stream::{Batch, Need, Sink};
+use seqfile_core::stream::{Batch, Need};
 use seqfile_core::wording::{counted, worded};
 use seqfile_core::{Class, Result};
 use seqfile_table::array::{RowResult, View};
@@ -20,12 +20,23 @@ use seqfile_table::{Sides, TableBatch, TableSchema, TableSink, is_tabular};
 use cell::Cell;
 use layout::{Column, GAP};
 
+use crate::format::{Create, Descriptor, Holds};
+
 /// The columns are fitted to this many rows, or to those that came in this time.
 const FITTED_ROWS: usize = 1000;
 const PATIENCE: Duration = Duration::from_millis(300);
 const BOLD: &str = "\x1b[1m";
 const DIM: &str = "\x1b[2m";
 const PLAIN: &str = "\x1b[0m";
+
+pub(crate) const TABLE: Descriptor = Descriptor {
+    is_named: false,
+    write_options: &["keys", "values"],
+    create: Some(Create::Columns(|request, destination, schema| {
+        Ok(Screen::of_standard_output().sink(&TableSchema::new(schema), request.sides, destination.file()?))
+    })),
+    ..Descriptor::new("table", &[], Holds::Columns)
+};
 
 /// Where a table is shown.
 #[derive(Debug, Clone, Copy)]
@@ -37,6 +48,15 @@ pub struct Screen {
 }
 
 impl Screen {
+    fn of_standard_output() -> Self {
+        let own_width = terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into());
+        let wants_plain = std::env::var_os("NO_COLOR").is_some_and(|wish| !wish.is_empty());
+        Self {
+            width: own_width.or_else(|| std::env::var("COLUMNS").ok()?.parse().ok()),
+            has_styles: std::io::stdout().is_terminal() && !wants_plain,
+        }
+    }
+
     /// Starts showing records of `schema`. Where later ones have other columns, a new table starts.
     pub fn sink(self, schema: &TableSchema, sides: Sides, output: Output) -> ColumnSink {
         let fields = schema.sides(sides).warning_of_unknown_classes().fields().clone();
@@ -120,7 +140,8 @@ impl Table {
     }
 
     fn waiting_lines(&mut self) -> String {
-        let (mut lines, rows) = (String::new(), std::mem::take(&mut self.waiting));
+        let mut lines = String::new();
+        let rows = std::mem::take(&mut self.waiting);
         if self.columns.is_none() {
             let columns = layout::lay_out(&self.fields, &rows, self.screen.room());
             let (names, types): (Vec<_>, Vec<_>) =

@@ -7,17 +7,20 @@ mod parquet;
 mod tables;
 
 use seqfile_core::Result;
-use seqfile_core::storage::{Destination, Output};
-use seqfile_core::stream::Source;
-use seqfile_table::{Table, TableSchema, TableSink};
+use seqfile_core::storage::Destination;
+use seqfile_formats::format::Create;
+use seqfile_formats::{Format, WriteRequest};
+use seqfile_table::Table;
 
-/// The file that `sink` makes of `source`.
-fn written<E: Send + 'static>(
-    table: Table,
-    sink: impl FnOnce(TableSchema, Output) -> Result<Box<dyn TableSink<Encoded = E>>>,
-) -> Result<Vec<u8>> {
+/// The file that `format` makes of `table`.
+fn written(table: Table, format: Format, request: &WriteRequest) -> Result<Vec<u8>> {
     let file = tempfile::NamedTempFile::new()?;
-    let sink = sink(table.schema().clone(), Destination::stream("out", file.reopen()?).file()?)?;
-    table.write_to(sink)?;
+    let destination = Destination::stream("out", file.reopen()?);
+    let schema = table.schema().records().clone();
+    match format.descriptor().create {
+        Some(Create::Text(create)) => table.write_to(create(request, destination, &schema)?)?,
+        Some(Create::Columns(create)) => table.write_to(create(request, destination, &schema)?)?,
+        _ => panic!("{format} takes no tables"),
+    };
     Ok(std::fs::read(file)?)
 }

@@ -1,20 +1,27 @@
 use fastrand::Rng;
 use parquet::basic::{ColumnOrder, Type as PhysicalType};
 use parquet::file::reader::{FileReader, SerializedFileReader};
-use seqfile_classes::calendar::Zone;
 use seqfile_core::model::{Decimal, Fields, Type, Value};
 use seqfile_core::storage::Input;
-use seqfile_formats::parquet::{ParquetReader, ParquetWriter};
+use seqfile_formats::{Format, ParquetOptions, ReadRequest, WriteRequest};
 
 use crate::tables::{self, Row};
 use crate::written;
 
-fn write(writer: ParquetWriter, fields: &Fields, rows: &[Row]) -> Vec<u8> {
-    written(tables::source(fields, rows), |columns, out| writer.sink(columns, out)).unwrap()
+fn write(request: WriteRequest, fields: &Fields, rows: &[Row]) -> Vec<u8> {
+    written(tables::source(fields, rows), Format::Parquet, &request).unwrap()
+}
+
+fn with_legacy_types(is_legacy: bool) -> WriteRequest {
+    let mut request = WriteRequest::default();
+    *request.options.as_mut() = ParquetOptions::new().legacy_types(is_legacy);
+    request
 }
 
 fn read(file: Vec<u8>) -> seqfile_core::Result<Vec<Row>> {
-    tables::read(ParquetReader::new().source(Input::from_bytes("in.parquet", file))?)
+    tables::read(
+        Format::Parquet.open(&ReadRequest::default(), Input::from_bytes("in.parquet", file))?.into_table(),
+    )
 }
 
 fn open(file: &[u8]) -> SerializedFileReader<bytes::Bytes> {
@@ -26,7 +33,11 @@ fn every_type_reads_back_from_several_row_groups() {
     let fields = tables::all_fields();
     let rows = tables::rows(&mut Rng::with_seed(1), &fields, 1000);
     for is_legacy in [false, true] {
-        let file = write(ParquetWriter::new().legacy_types(is_legacy).row_group_size(10_000), &fields, &rows);
+        let file = write(
+            WriteRequest { max_gathered: Some(10_000), ..with_legacy_types(is_legacy) },
+            &fields,
+            &rows,
+        );
         assert!(open(&file).num_row_groups() > 1);
         tables::assert_same(&read(file).unwrap(), &rows, is_legacy);
     }
@@ -36,7 +47,7 @@ fn every_type_reads_back_from_several_row_groups() {
 fn legacy_timestamps_are_int96_with_all_their_digits() {
     let fields = tables::fields([("at", Type::list(Type::Timestamp))]);
     let rows = [vec![Value::List(vec![Value::Timestamp("1969-12-31 23:59:59.123456789".parse().unwrap())])]];
-    let file = write(ParquetWriter::new().legacy_types(true), &fields, &rows);
+    let file = write(with_legacy_types(true), &fields, &rows);
     let column = open(&file).metadata().row_group(0).column(0).clone();
     assert_eq!((column.column_type(), column.statistics()), (PhysicalType::INT96, None));
     assert_eq!(read(file).unwrap(), rows);
@@ -48,7 +59,7 @@ fn legacy_decimals_of_every_precision_are_fixed_bytes() {
         let fields = tables::fields([("price", Type::Decimal { precision, scale: 1 })]);
         let most = 10_i128.pow(precision.into()) - 1;
         let rows = [most, -most].map(|digits| vec![Value::Decimal(Decimal::new(digits, 1).unwrap())]);
-        let file = write(ParquetWriter::new().legacy_types(true), &fields, &rows);
+        let file = write(with_legacy_types(true), &fields, &rows);
         assert_eq!(
             open(&file).metadata().row_group(0).column(0).column_type(),
             PhysicalType::FIXED_LEN_BYTE_ARRAY
@@ -64,10 +75,8 @@ fn wall_clocks_become_instants_in_the_zone() {
         ("all", Type::list(Type::Timestamp)),
         ("utc", Type::Instant),
     ]);
-    let (clock, instant) = (
-        |text: &str| Value::Timestamp(text.parse().unwrap()),
-        |text: &str| Value::Instant(text.parse().unwrap()),
-    );
+    let clock = |text: &str| Value::Timestamp(text.parse().unwrap());
+    let instant = |text: &str| Value::Instant(text.parse().unwrap());
     let row = vec![
         clock("2020-01-01 12:00:00"),
         Value::List(vec![clock("2020-07-01 12:00:00")]),
@@ -79,7 +88,7 @@ fn wall_clocks_become_instants_in_the_zone() {
         instant("2020-01-01"),
     ]];
     for is_legacy in [false, true] {
-        let writer = ParquetWriter::new().legacy_types(is_legacy).timezone(Zone::named("Europe/Berlin").ok());
+        let writer = WriteRequest { timezone: Some("Europe/Berlin".into()), ..with_legacy_types(is_legacy) };
         assert_eq!(read(write(writer, &fields, std::slice::from_ref(&row))).unwrap(), wanted);
     }
 }
@@ -87,7 +96,7 @@ fn wall_clocks_become_instants_in_the_zone() {
 #[test]
 fn a_file_that_is_cut_short_is_an_error() {
     let fields = tables::all_fields();
-    let file = write(ParquetWriter::new(), &fields, &tables::rows(&mut Rng::with_seed(2), &fields, 20));
+    let file = write(WriteRequest::default(), &fields, &tables::rows(&mut Rng::with_seed(2), &fields, 20));
     for length in (0..file.len()).step_by(97) {
         assert_eq!(read(file[..length].to_vec()).unwrap_err().path(), Some("in.parquet"));
     }
@@ -97,7 +106,7 @@ fn a_file_that_is_cut_short_is_an_error() {
 fn every_column_has_the_order_that_hive_knows() {
     let fields = tables::all_fields();
     let file =
-        open(&write(ParquetWriter::new(), &fields, &tables::rows(&mut Rng::with_seed(1), &fields, 10)));
+        open(&write(WriteRequest::default(), &fields, &tables::rows(&mut Rng::with_seed(1), &fields, 10)));
     let orders = file.metadata().file_metadata().column_orders().unwrap();
     assert!(orders.iter().all(|order| matches!(order, ColumnOrder::TYPE_DEFINED_ORDER(_))), "{orders:?}");
 }

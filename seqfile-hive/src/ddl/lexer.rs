@@ -16,7 +16,9 @@ pub enum Token {
 /// Each token with its line. The last is [`Token::End`].
 pub fn tokens(ddl: &str) -> Result<Vec<(Token, u64)>> {
     let ddl = without_frame(ddl.trim_start_matches('\u{feff}'));
-    let (mut tokens, mut rest, mut line) = (Vec::new(), &ddl[..], 1);
+    let mut tokens = Vec::new();
+    let mut rest = &ddl[..];
+    let mut line = 1;
     while let Some(first) = rest.chars().next() {
         let is_in_word = |found: char| found.is_alphanumeric() || found == '_';
         let unclosed = || Error::usage("a quote or a comment is never closed").at_line(line);

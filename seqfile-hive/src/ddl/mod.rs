@@ -27,7 +27,8 @@ const DELIMITED: [(&str, &str); 6] = [
 
 /// The one table that a script creates.
 pub fn parse(ddl: &str) -> Result<Table> {
-    let (mut tokens, mut table) = (Tokens::new(lexer::tokens(ddl)?), None);
+    let mut tokens = Tokens::new(lexer::tokens(ddl)?);
+    let mut table = None;
     while *tokens.peek(0) != Token::End {
         let line = tokens.line();
         if let Some(created) = statement(&mut tokens).map_err(|error| error.at_line(line))?

@@ -127,7 +127,8 @@ fn any_nested_type_reads_whatever_its_case_and_spacing() {
         let mut typed = String::new();
         for letter in meant.chars() {
             let gaps: &[_] = if letter.is_alphanumeric() { &[""] } else { &["", " ", "\r\n", " -- it's\n"] };
-            let (gap, capital) = (random.choice(gaps).unwrap(), letter.to_ascii_uppercase());
+            let gap = random.choice(gaps).unwrap();
+            let capital = letter.to_ascii_uppercase();
             typed += &format!("{gap}{}{gap}", if random.bool() { letter } else { capital });
         }
         let table = parse(&format!("create table t (a {typed})")).unwrap();

@@ -157,7 +157,8 @@ impl Tokens {
             }
             return Ok(None);
         }
-        let (line, name) = (self.line(), self.name()?);
+        let line = self.line();
+        let name = self.name()?;
         let in_column = |error: Error| error.context(format_args!("column {name}")).at_line(line);
         let data_type = self.type_name(0).and_then(|spelled| HiveType::parse(&spelled)).map_err(in_column)?;
         let comment = self.ornaments().map_err(in_column)?;

@@ -134,7 +134,8 @@ unsafe impl Send for Context {}
 impl Context {
     pub fn new(principal: &str) -> Result<Self> {
         let functions = Functions::get()?;
-        let (mut minor, mut service) = (0, null_mut());
+        let mut minor = 0;
+        let mut service = null_mut();
         // SAFETY: the name outlives the call, which copies it.
         let major = unsafe {
             (functions.import_name)(&mut minor, &Buffer::of(principal.as_bytes()), null(), &mut service)
@@ -144,7 +145,8 @@ impl Context {
 
     /// Takes the server's last token. Gives ours, and whether the login is complete.
     pub fn step(&mut self, token: &[u8]) -> Result<(Vec<u8>, bool)> {
-        let (mut minor, mut output) = (0, Buffer::EMPTY);
+        let mut minor = 0;
+        let mut output = Buffer::EMPTY;
         // SAFETY: the handles are the library's own, and the token outlives the call.
         let major = unsafe {
             (self.functions.init_sec_context)(
@@ -172,8 +174,11 @@ impl Context {
 
     /// Signs a message, and encrypts it if it `is_secret`.
     pub fn wrap(&mut self, message: &[u8], is_secret: bool) -> Result<Vec<u8>> {
-        let (mut minor, mut encrypted, mut output) = (0, 0, Buffer::EMPTY);
-        let (wrap, input) = (self.functions.wrap, Buffer::of(message));
+        let mut minor = 0;
+        let mut encrypted = 0;
+        let mut output = Buffer::EMPTY;
+        let wrap = self.functions.wrap;
+        let input = Buffer::of(message);
         // SAFETY: as in `step`.
         let major = unsafe {
             wrap(&mut minor, self.context, is_secret.into(), 0, &input, &mut encrypted, &mut output)
@@ -183,8 +188,11 @@ impl Context {
 
     /// Checks and opens the server's next message.
     pub fn unwrap(&mut self, message: &[u8], is_secret: bool) -> Result<Vec<u8>> {
-        let (mut minor, mut encrypted, mut output) = (0, 0, Buffer::EMPTY);
-        let (unwrap, input) = (self.functions.unwrap, Buffer::of(message));
+        let mut minor = 0;
+        let mut encrypted = 0;
+        let mut output = Buffer::EMPTY;
+        let unwrap = self.functions.unwrap;
+        let input = Buffer::of(message);
         // SAFETY: as in `step`.
         let major = unsafe { unwrap(&mut minor, self.context, &input, &mut output, &mut encrypted, null()) };
         self.finish(major, minor, output, is_secret && encrypted == 0)

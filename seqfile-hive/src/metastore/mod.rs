@@ -27,7 +27,9 @@ const VIEW: &str = "VIRTUAL_VIEW";
 pub struct Address {
     /// Without one, `hive-site.xml` names the servers.
     server: Option<String>,
+    /// Unset if it names the whole metastore.
     pub database: Option<String>,
+    /// Unset if it names a whole database.
     pub table: Option<String>,
 }
 
@@ -59,7 +61,9 @@ impl Address {
 pub struct Partition {
     /// Its values as Hive spells them in a path, such as `dt=1/hr=2`. A table without partitions has one with none.
     pub name: String,
+    /// The URL of its folder.
     pub location: String,
+    /// How it was written.
     pub storage: Storage,
 }
 
@@ -71,6 +75,7 @@ pub struct Metastore {
 }
 
 impl Metastore {
+    /// Connects and logs in.
     pub fn connect(address: &Address) -> Result<Self> {
         let connection = Connection::new(address.server.as_deref())?;
         Ok(Self { connection, database: Item::of_bytes(address.database.as_deref().unwrap_or_default()) })

@@ -106,7 +106,8 @@ fn with_length(bytes: &[u8]) -> Vec<u8> {
 }
 
 fn read_counted(stream: &mut impl Read, limit: u64) -> Result<Vec<u8>> {
-    let (length, mut bytes) = (u64::from(stream.read_u32::<BigEndian>()?), Vec::new());
+    let length = u64::from(stream.read_u32::<BigEndian>()?);
+    let mut bytes = Vec::new();
     if length > limit {
         return Err(Error::new(
             ErrorKind::Limit,
@@ -157,7 +158,8 @@ mod tests {
     fn a_message_reads_back_and_no_part_of_it_does() {
         let mut chance = fastrand::Rng::with_seed(1);
         for length in 0..100 {
-            let (payload, mut bytes) = ((0..length).map(|_| chance.u8(..)).collect::<Vec<_>>(), Vec::new());
+            let payload = (0..length).map(|_| chance.u8(..)).collect::<Vec<_>>();
+            let mut bytes = Vec::new();
             send(&mut bytes, OK, &payload).unwrap();
             assert_eq!(receive(&mut &bytes[..], OK).unwrap(), payload);
             assert!(receive(&mut &bytes[..], COMPLETE).is_err());

@@ -172,7 +172,8 @@ mod tests {
         let whole = xml(&[("password", "hunter2"), ("hive.metastore.uris", "thrift://a")]);
         let mut chance = fastrand::Rng::with_seed(1);
         for _ in 0..3000 {
-            let (mut bytes, mut site) = (Vec::from(&*whole), Site::default());
+            let mut bytes = Vec::from(&*whole);
+            let mut site = Site::default();
             bytes[chance.usize(..whole.len())] = chance.u8(..128);
             let outcome = site.add(str::from_utf8(&bytes).unwrap()).and_then(|()| site.servers());
             assert!(!format!("{outcome:?}").contains("unter"));

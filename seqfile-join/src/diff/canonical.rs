@@ -158,8 +158,8 @@ impl Canonical {
     }
 
     fn write_json(&self, node: &Node<'_>, theirs: &Theirs, out: &mut Vec<u8>) -> Result<()> {
-        let (text, theirs) =
-            (node.text, if theirs.data_type == Type::Any { Theirs::unknown() } else { theirs });
+        let text = node.text;
+        let theirs = if theirs.data_type == Type::Any { Theirs::unknown() } else { theirs };
         match text.as_bytes()[0] {
             b'n' => out.push(NULL),
             b'"' => self.write_text(&json::string(text)?, theirs, true, out)?,
@@ -179,7 +179,8 @@ impl Canonical {
     }
 
     fn write_object(&self, node: &Node<'_>, theirs: &Theirs, out: &mut Vec<u8>) -> Result<()> {
-        let (in_json, mut members) = (Self { is_text: true, ..self.clone() }, Members::start(out));
+        let in_json = Self { is_text: true, ..self.clone() };
+        let mut members = Members::start(out);
         for (name, member) in node.members()? {
             if let Some(theirs) =
                 in_json.write_key(&Value::String(name), member.text == "null", theirs, out)?
@@ -232,7 +233,8 @@ impl Canonical {
         theirs: &Theirs,
         out: &mut Vec<u8>,
     ) -> Result<()> {
-        let (names, mut members) = (folded(fields.iter().map(Field::name)), Members::start(out));
+        let names = folded(fields.iter().map(Field::name));
+        let mut members = Members::start(out);
         for ((field, name), value) in
             fields.iter().zip(names).zip(values).filter(|(_, value)| **value != Value::Null)
         {

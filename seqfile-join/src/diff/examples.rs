@@ -26,7 +26,8 @@ impl Suspects {
     pub fn new(a: &Sums, b: &Sums, count: usize) -> Self {
         let of_kind = |order| {
             let is_such = move |&index: &usize| {
-                let (ours, theirs) = (a.buckets[index], b.buckets[index]);
+                let ours = a.buckets[index];
+                let theirs = b.buckets[index];
                 ours != theirs && ours.rows.cmp(&theirs.rows) == order
             };
             (0..BUCKETS).filter(is_such).take(count)
@@ -37,7 +38,9 @@ impl Suspects {
     }
 
     pub fn find(&self, table: Table, reading: &Arc<Reading>) -> Result<Found> {
-        let (buckets, reading, mut found) = (self.0.clone(), reading.clone(), Found::new());
+        let buckets = self.0.clone();
+        let reading = reading.clone();
+        let mut found = Found::new();
         let of_batch = move |batch: &mut TableBatch| {
             let mut found = Found::new();
             reading.for_each(batch, |row| {

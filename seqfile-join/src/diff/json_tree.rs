@@ -18,7 +18,8 @@ impl<'a> Node<'a> {
     }
 
     fn at_start_of(text: &'a str) -> Option<Self> {
-        let (bytes, mut parts) = (text.as_bytes(), Vec::new());
+        let bytes = text.as_bytes();
+        let mut parts = Vec::new();
         let mut end = 1;
         match bytes.first()? {
             b'"' => {

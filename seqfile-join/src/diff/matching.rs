@@ -89,7 +89,8 @@ impl Offer {
 
     /// Its fields that `other` lacks.
     fn beyond(&self, other: &Self) -> Vec<Field> {
-        let (ours, theirs) = (self.fields(), other.fields());
+        let ours = self.fields();
+        let theirs = other.fields();
         let places = match_fields(&ours, &theirs);
         ours.into_iter().zip(places).filter(|(_, place)| place.is_none()).map(|(field, _)| field).collect()
     }
@@ -134,7 +135,9 @@ impl Offer {
 
 impl Matching {
     pub fn new(a: (&Arc<Schema>, Form), b: (&Arc<Schema>, Form), zone: &Zone) -> Self {
-        let (mut a, mut b, mut notes) = (Offer::new(a), Offer::new(b), Vec::new());
+        let mut a = Offer::new(a);
+        let mut b = Offer::new(b);
+        let mut notes = Vec::new();
         a.drop_made_up_key(&b, &mut notes);
         b.drop_made_up_key(&a, &mut notes);
         a.spread_objects(&b);

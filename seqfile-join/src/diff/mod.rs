@@ -110,7 +110,6 @@ impl Diff {
     }
 
     /// The zone of the wall clocks in a column that holds instants on the other side.
-    #[doc(hidden)]
     pub fn timezone(self, zone: Option<Zone>) -> Self {
         Self { zone: zone.unwrap_or(Zone::UTC), ..self }
     }
@@ -126,7 +125,8 @@ impl Diff {
             && serialized::are_alike(sources.0.schema(), sources.1.schema());
         match self.compare(&mut a, &mut b, sources) {
             Err(error) if has_bytes && matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Value) => {
-                let (mut a, mut b) = (a.serialized(), b.serialized());
+                let mut a = a.serialized();
+                let mut b = b.serialized();
                 let sources = ((a.open)()?, (b.open)()?);
                 let mut report = self.compare(&mut a, &mut b, sources)?;
                 report
@@ -158,10 +158,8 @@ impl Diff {
         }
         if a.is_repeatable && b.is_repeatable {
             let suspects = Suspects::new(&sums_a, &sums_b, self.examples);
-            let (rows_a, rows_b) = (
-                suspects.find((a.open)()?.into_table(), &matching.a)?,
-                suspects.find((b.open)()?.into_table(), &matching.b)?,
-            );
+            let rows_a = suspects.find((a.open)()?.into_table(), &matching.a)?;
+            let rows_b = suspects.find((b.open)()?.into_table(), &matching.b)?;
             report.a.examples = examples::surplus(&rows_a, &rows_b, self.examples);
             report.b.examples = examples::surplus(&rows_b, &rows_a, self.examples);
         } else {

@@ -98,10 +98,14 @@ impl Report {
             left_out: Vec::new(),
             audits: named_audits(sums, reading),
         };
-        let (side_a, side_b, a, b) = (side(a, &matching.a), side(b, &matching.b), a.1, b.1);
+        let side_a = side(a, &matching.a);
+        let side_b = side(b, &matching.b);
+        let a = a.1;
+        let b = b.1;
 
         let partition = |key: &Vec<u8>| {
-            let (ours, theirs) = (a.partitions.get(key), b.partitions.get(key));
+            let ours = a.partitions.get(key);
+            let theirs = b.partitions.get(key);
             let summary =
                 |found: Option<&(String, Summary)>| found.map(|(_, summary)| *summary).unwrap_or_default();
             Some(Partition { name: ours.or(theirs)?.0.clone(), a: summary(ours), b: summary(theirs) })

@@ -170,7 +170,8 @@ impl<'a> Parser<'a> {
 
     /// What follows an opening quote.
     fn quoted(&mut self) -> Result<String> {
-        let (mut text, mut characters) = (String::new(), self.rest.chars());
+        let mut text = String::new();
+        let mut characters = self.rest.chars();
         while let Some(character) = characters.next() {
             match character {
                 '"' => {

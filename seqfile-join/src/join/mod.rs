@@ -35,9 +35,11 @@ pub fn join<P: Parts>(expression: Expression<P>, sorter: Sorter) -> Result<Strea
     let tables = widened::to_common_keys(tables);
 
     let schema = result_schema(&tree, &tables)?.map_or_else(Schema::of::<(), ()>, |(schema, _)| schema);
-    let (order, key_class) = (sorter.order_of(&schema)?, schema.key().clone());
+    let order = sorter.order_of(&schema)?;
+    let key_class = schema.key().clone();
     let flat = sorter.is_flat.then(|| flat::Plan::new(&tree, &tables, &schema)).transpose()?;
-    let (current, has_strays) = (Box::new(Run::default()), Arc::default());
+    let current = Box::new(Run::default());
+    let has_strays = Arc::default();
     let join = Join { tree, tables, sorter, order, key_class, next_part: 0, current, has_strays };
     let tuples = CursorSource::lazy(schema, || Ok(join));
     Ok(match flat {
@@ -133,7 +135,8 @@ fn check_key_columns(first: &Schema, other: &Schema) -> Result<()> {
             .filter_map(|name| Some(fields[find_column(&fields, name).ok()?].clone()))
             .collect()
     };
-    let (ours, theirs) = (columns(first), columns(other));
+    let ours = columns(first);
+    let theirs = columns(other);
     let has = |fields: &[Field], field: &Field| find_column(fields, field.name()).is_ok();
     for (our, their) in ours.iter().zip(&theirs) {
         let is_crossed =

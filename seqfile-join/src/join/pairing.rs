@@ -47,7 +47,8 @@ pub fn check<P: Parts>(tables: Vec<P>, key_class: &Class, order: &Order, scratch
     let mut merged = merge_parts(Keys { tables, count, schema }, order.clone(), scratch)?;
 
     // The files that hold the current key, each by its place among all tables' parts.
-    let (mut current, mut holders) = (Vec::new(), Vec::new());
+    let mut current = Vec::new();
+    let mut holders = Vec::new();
     while merged.advance()? {
         let (key, place) = merged.record();
         let place = u64::from_be_bytes(place.try_into().unwrap_or_default()) as usize;

@@ -124,7 +124,8 @@ impl Product {
             let Some((rank, cursor)) = least else { return Ok(false) };
             cursor.record().0.clone_into(&mut self.key);
 
-            let (order, key) = (&self.order, &self.key[..]);
+            let order = &self.order;
+            let key = &self.key[..];
             for side in &mut self.sides {
                 side.has_key = side.stands_on(order, rank, key);
             }

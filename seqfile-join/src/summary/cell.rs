@@ -243,7 +243,8 @@ mod tests {
         let rising = "null false true -1e300 -10 -9.5 0 9 10 9007199254740992 9007199254740993 1e300 \"\" \"10\" \"9\" [1] {}";
         let mut last = Vec::new();
         for text in rising.split(' ') {
-            let (mut bytes, mut json) = (Vec::new(), Vec::new());
+            let mut bytes = Vec::new();
+            let mut json = Vec::new();
             write_ordered(&Type::Any, &Value::Json(text.into()), &mut bytes).unwrap();
             read_ordered(&Type::Any, &mut DataInput::new(&bytes)).unwrap().write_json(&mut json);
             assert_eq!(json, text.as_bytes());

@@ -4,18 +4,16 @@
 
 use std::sync::Arc;
 
-use arrow_array::ArrayRef;
-use seqfile_core::class::{DataInput, DataOutput};
+use seqfile_core::class::DataInput;
 use seqfile_core::model::{Field, Fields, Type, Value};
-use seqfile_core::stream::{Batch, Records, Source};
+use seqfile_core::stream::Records;
 use seqfile_core::{Class, Record, Result, Schema};
-use seqfile_table::array::{RowError, RowResult};
 use seqfile_table::{Aggregate, Rows, Sides, Stream, Table, free_name};
 
-use super::cell::{Column, Groups, read_ordered};
+use super::as_text;
+use super::cell::read_ordered;
 use super::subtotals::Subtotals;
 use super::total::{Measure, Total};
-use super::{as_text, columns_of};
 use crate::Sorter;
 use crate::cursor::{Cursor, CursorSource};
 
@@ -68,7 +66,8 @@ impl Layout {
 
     /// The row of the `result` for a merged record.
     fn row(&self, record: Record<'_>, result: &[Field]) -> Result<Vec<Value<'static>>> {
-        let (mut key, mut value) = (DataInput::new(record.key()), DataInput::new(record.value()));
+        let mut key = DataInput::new(record.key());
+        let mut value = DataInput::new(record.value());
         let mut row = self
             .grouped()
             .iter()

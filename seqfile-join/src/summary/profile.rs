@@ -4,7 +4,7 @@ use seqfile_core::Result;
 use seqfile_core::class::DataInput;
 use seqfile_core::loss::LossCount;
 use seqfile_core::model::{Field, Type, Value};
-use seqfile_core::stream::{Origin, Source};
+use seqfile_core::stream::Origin;
 use seqfile_table::array::RowError;
 use seqfile_table::{Rows, Table};
 use twox_hash::XxHash3_64;

@@ -123,7 +123,8 @@ impl Sketch {
     /// How the sample of a column of numbers or times spreads over bins of equal width.
     pub fn histogram<const BINS: usize>(&self) -> Option<[usize; BINS]> {
         let numbers = || self.sample.iter().map(|(_, number)| *number);
-        let (least, greatest) = (numbers().reduce(f64::min)?, numbers().reduce(f64::max)?);
+        let least = numbers().reduce(f64::min)?;
+        let greatest = numbers().reduce(f64::max)?;
         let mut bins = [0; BINS];
         for number in numbers() {
             bins[(((number - least) / (greatest - least) * BINS as f64) as usize).min(BINS - 1)] += 1;

@@ -34,7 +34,8 @@ enum Sum {
 impl Measure {
     /// The column that it gives.
     pub fn result(&self) -> Result<Field> {
-        let (name, data_type) = (self.field.name(), self.field.data_type());
+        let name = self.field.name();
+        let data_type = self.field.data_type();
         let result = match (self.aggregate, data_type) {
             (Aggregate::Count | Aggregate::CountDistinct, _) => Type::Int64,
             (Aggregate::Least | Aggregate::Greatest, _) | (Aggregate::Sum, Type::Any) => data_type.clone(),
@@ -77,7 +78,8 @@ impl Measure {
     fn find_extremes(&self, column: &Column<'_>, groups: &Groups, totals: &mut [Total]) -> RowResult<()> {
         let mut best: Vec<Option<(Cell<'_>, usize)>> = vec![None; totals.len()];
         for (row, &group) in groups.of_rows.iter().enumerate() {
-            let (cell, best) = (column.cell(row).map_err(RowError::at(row))?, &mut best[group as usize]);
+            let cell = column.cell(row).map_err(RowError::at(row))?;
+            let best = &mut best[group as usize];
             if cell != Cell::Null && best.as_ref().is_none_or(|(old, _)| self.beats(&cell, old)) {
                 *best = Some((cell, row));
             }

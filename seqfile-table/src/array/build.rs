@@ -66,6 +66,7 @@ enum Storage {
 }
 
 impl<'a> Builder<'a> {
+    /// An empty column with room for `capacity` values.
     pub fn new(data_type: &'a Type, capacity: usize) -> Self {
         let child = |data_type| Self::new(data_type, capacity);
         let (storage, children) = match data_type {
@@ -93,6 +94,7 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// The type of its values.
     pub fn data_type(&self) -> &'a Type {
         self.data_type
     }
@@ -119,6 +121,7 @@ impl<'a> Builder<'a> {
         self.offsets.push(self.bytes.len() as i32);
     }
 
+    /// Adds a null.
     pub fn push_null(&mut self) {
         self.nulls.append_null();
         match self.storage {
@@ -188,12 +191,15 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
+    /// The column.
     pub fn finish(mut self) -> Result<ArrayRef> {
         if self.children.first().map_or(self.bytes.len(), |child| child.nulls.len()) > limits::FORMAT_MAX_SIZE
         {
             return Err(limits::too_large("the column", limits::FORMAT_MAX_SIZE));
         }
-        let (count, nulls, arrow) = (self.nulls.len(), self.nulls.finish(), arrow_type(self.data_type));
+        let count = self.nulls.len();
+        let nulls = self.nulls.finish();
+        let arrow = arrow_type(self.data_type);
         let offsets = OffsetBuffer::new(self.offsets.into());
         let mut children = self.children.into_iter().map(Self::finish).collect::<Result<Vec<_>>>()?;
         let words = self.words;

@@ -25,7 +25,8 @@ pub fn export(array: &ArrayRef, ours: &Type, theirs: &DataType) -> RowResult<Arr
         (_, DataType::List(item) | DataType::Map(item, _)) => {
             // A slice still holds the items of other rows, and those must not be refused.
             let list = array.as_list::<i32>();
-            let (first, last) = (list.value_offsets()[0], list.value_offsets()[list.len()]);
+            let first = list.value_offsets()[0];
+            let last = list.value_offsets()[list.len()];
             let offsets = arrow_buffer::OffsetBuffer::from_lengths(list.offsets().lengths());
             let items = export_items(
                 &list.values().slice(first as usize, (last - first) as usize),
@@ -66,7 +67,8 @@ pub fn export(array: &ArrayRef, ours: &Type, theirs: &DataType) -> RowResult<Arr
 fn export_items(items: &ArrayRef, ours: &Type, theirs: &DataType) -> RowResult<ArrayRef> {
     match (ours, theirs) {
         (Type::Map(key, value), DataType::Struct(pair)) => {
-            let (keys, values) = (items.as_struct().column(0), items.as_struct().column(1));
+            let keys = items.as_struct().column(0);
+            let values = items.as_struct().column(1);
             if let Some(row) =
                 keys.logical_nulls().and_then(|nulls| nulls.iter().position(|is_valid| !is_valid))
             {

@@ -200,7 +200,8 @@ fn value<'a>(array: &'a dyn Array, ours: &Type, index: usize) -> Result<Value<'a
             Value::List(values(array.as_fixed_size_list().values(), item, index * size..(index + 1) * size)?)
         }
         (DataType::Map(..), Type::Map(key, item)) => {
-            let (map, span) = (array.as_map(), span(array.as_map().value_offsets(), index));
+            let map = array.as_map();
+            let span = span(array.as_map().value_offsets(), index);
             Value::Map(
                 values(map.keys(), key, span.clone())?
                     .into_iter()

@@ -15,7 +15,8 @@ pub(super) fn from_nanos(nanos: &i128) -> impl Iterator<Item = u8> + use<> {
 
 pub(super) fn to_nanos(bytes: &[u8]) -> i128 {
     let [time @ .., a, b, c, d]: [u8; 12] = bytes.try_into().expect("an INT96 has twelve bytes");
-    let (time, day) = (i64::from_le_bytes(time), i32::from_le_bytes([a, b, c, d]));
+    let time = i64::from_le_bytes(time);
+    let day = i32::from_le_bytes([a, b, c, d]);
     let nanos = (i128::from(day) - JULIAN_DAY_OF_1970) * NANOS_PER_DAY + i128::from(time);
     // Spark counts in 64 bits of microseconds. They wrap around for its last years, and the time turns negative.
     if time < 0 { i128::from((nanos / 1000) as i64) * 1000 + nanos % 1000 } else { nanos }

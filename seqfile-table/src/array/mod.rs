@@ -26,7 +26,9 @@ pub use view::{Values, View};
 /// An error, and the index of the row that it is about.
 #[derive(Debug)]
 pub struct RowError {
+    /// The row's index in its batch.
     pub row: usize,
+    /// What is wrong with it.
     pub error: Error,
 }
 

@@ -16,30 +16,50 @@ const CACHE_LINE: usize = 64;
 #[derive(Debug)]
 pub struct View<'a> {
     nulls: Option<&'a NullBuffer>,
+    /// Its values. Where a row is null, they hold anything.
     pub values: Values<'a>,
 }
 
 /// The buffers of a column.
 #[derive(Debug)]
 pub enum Values<'a> {
+    /// Nothing but nulls.
     Null,
+    /// Booleans.
     Bool(&'a BooleanArray),
+    /// `tinyint`.
     Int8(&'a [i8]),
+    /// `smallint`.
     Int16(&'a [i16]),
+    /// `int`.
     Int32(&'a [i32]),
+    /// `bigint`.
     Int64(&'a [i64]),
+    /// `float`.
     Float32(&'a [f32]),
+    /// `double`.
     Float64(&'a [f64]),
+    /// Digits without the point, and the scale.
     Decimal(&'a [i128], u8),
+    /// Text.
     String(&'a StringArray),
+    /// A JSON document each.
     Json(&'a StringArray),
+    /// Bytes.
     Bytes(&'a BinaryArray),
+    /// Days since 1970.
     Date(&'a [i32]),
+    /// Nanoseconds since midnight.
     Time(&'a [i64]),
+    /// Nanoseconds since 1970 on a wall clock.
     Timestamp(&'a [i128]),
+    /// Nanoseconds since 1970 in UTC.
     Instant(&'a [i128]),
+    /// The offsets of the rows, and all their items.
     List(&'a [i32], Box<View<'a>>),
+    /// The offsets of the rows, and all their keys and values.
     Map(&'a [i32], Box<(View<'a>, View<'a>)>),
+    /// A column for each field.
     Row(Fields, Vec<View<'a>>),
 }
 
@@ -86,6 +106,7 @@ impl<'a> View<'a> {
         arrays.iter().zip(fields).map(|(array, field)| Self::new(array, field.data_type())).collect()
     }
 
+    /// Whether the value in `row` is null.
     #[inline(always)]
     pub fn is_null(&self, row: usize) -> bool {
         self.nulls.is_some_and(|nulls| nulls.is_null(row)) || matches!(self.values, Values::Null)

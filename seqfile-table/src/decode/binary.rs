@@ -20,7 +20,8 @@ pub(super) fn decode(
     places: &[usize],
     is_whole: bool,
 ) -> RowResult<Vec<ArrayRef>> {
-    let (fields, class) = (binary.fields(), batch.schema().value());
+    let fields = binary.fields();
+    let class = batch.schema().value();
     let losses = batch.schema().losses();
     let step = (CELLS_AT_ONCE / fields.len()).max(16);
     decode_columns(&fields, places, batch.len(), |builders, is_careful| {
@@ -74,10 +75,8 @@ pub fn fill_binary<'a>(
             })
         }
         Type::Decimal { precision, scale } => {
-            let (bound, powers) = (
-                10_i128.pow(precision.into()),
-                Vec::from_iter((0..=scale.min(18)).map(|exponent| 10_i64.pow(exponent.into()))),
-            );
+            let bound = 10_i128.pow(precision.into());
+            let powers = Vec::from_iter((0..=scale.min(18)).map(|exponent| 10_i64.pow(exponent.into())));
             fill(builder, cells, read, |builder, cell| {
                 let [own_scale, length @ 1..=8, first, rest @ ..] = cell else { return None };
                 let digits = rest

@@ -18,7 +18,8 @@ pub(super) fn decode(
     places: &[usize],
     is_whole: bool,
 ) -> RowResult<Vec<ArrayRef>> {
-    let (fields, class) = (text.fields(), batch.schema().value());
+    let fields = text.fields();
+    let class = batch.schema().value();
     let losses = batch.schema().losses();
     let step = (CELLS_AT_ONCE / fields.len()).max(16);
     decode_columns(&fields, places, batch.len(), |builders, is_careful| {
@@ -61,7 +62,8 @@ pub fn fill_hive_text<'a>(
     may_have_escapes: bool,
     losses: &Losses,
 ) -> RowResult<()> {
-    let (null, escape) = (&text.dialect().null[..], text.dialect().escape.filter(|_| may_have_escapes));
+    let null = &text.dialect().null[..];
+    let escape = text.dialect().escape.filter(|_| may_have_escapes);
     let is_null =
         |cell: &[u8]| cell.len() == null.len() && cell.iter().zip(null).all(|(ours, theirs)| ours == theirs);
     let cells = cells.map(|cell| cell.filter(|cell| !is_null(cell)));

@@ -77,7 +77,8 @@ pub(crate) fn rows(batch: &Undecoded<'_>, places: &[usize], is_whole: bool) -> R
 
 /// The batch's class, with no losses but those of the `wanted` columns and, if the row `is_whole`, of extra fields.
 fn class_for(batch: &Undecoded<'_>, wanted: &[(usize, &Field)], is_whole: bool) -> Class {
-    let (class, losses) = (batch.schema().value(), batch.schema().losses());
+    let class = batch.schema().value();
+    let losses = batch.schema().losses();
     let Type::Row(fields) = class.data_type() else { return class.clone() };
     let places: HashSet<_> = wanted.iter().map(|(place, _)| *place).collect();
     let names = |are_wanted: bool| {

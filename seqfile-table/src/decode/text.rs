@@ -80,7 +80,8 @@ fn digits_and_scale(text: &[u8]) -> Option<(i64, usize)> {
     if !(1..=MAX_DIGITS).contains(&text.len()) {
         return None;
     }
-    let (mut number, mut scale) = (0, 0);
+    let mut number = 0;
+    let mut scale = 0;
     for (index, &byte) in text.iter().enumerate() {
         match byte {
             b'0'..=b'9' => number = number * 10 + i64::from(byte - b'0'),
@@ -116,7 +117,9 @@ fn date(text: &[u8]) -> Option<i64> {
     let &[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1] = text else { return None };
     let digits = [y0, y1, y2, y3, m0, m1, d0, d1].map(|byte| u32::from(byte.wrapping_sub(b'0')));
     let [y0, y1, y2, y3, m0, m1, d0, d1] = digits;
-    let (year, month, day) = (y0 * 1000 + y1 * 100 + y2 * 10 + y3, (m0 * 10 + m1) as usize, d0 * 10 + d1);
+    let year = y0 * 1000 + y1 * 100 + y2 * 10 + y3;
+    let month = (m0 * 10 + m1) as usize;
+    let day = d0 * 10 + d1;
     if digits.iter().fold(false, |is_bad, &digit| is_bad | (digit > 9))
         || !(1..=12).contains(&month)
         || year == 0
@@ -142,7 +145,9 @@ fn timestamp(text: &[u8]) -> Option<i128> {
     else {
         return None;
     };
-    let (hour, minute, second) = (digits(&[h0, h1])?, digits(&[m0, m1])?, digits(&[s0, s1])?);
+    let hour = digits(&[h0, h1])?;
+    let minute = digits(&[m0, m1])?;
+    let second = digits(&[s0, s1])?;
     let nanos = match rest {
         [] => 0,
         [b'.', fraction @ ..] if fraction.len() <= 9 => digits(fraction)? * POWERS_OF_TEN[9 - fraction.len()],

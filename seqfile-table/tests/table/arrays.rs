@@ -45,7 +45,9 @@ fn a_column_prints_as_its_values_do() {
     let mut random = Rng::with_seed(2);
     for data_type in tables::types() {
         let all: Row = (0..200).map(|_| tables::present_value(&mut random, &data_type)).collect();
-        let (whole, mut found, mut wanted) = (column(&data_type, &all).unwrap(), Vec::new(), Vec::new());
+        let whole = column(&data_type, &all).unwrap();
+        let mut found = Vec::new();
+        let mut wanted = Vec::new();
         for (row, value) in all.iter().enumerate() {
             View::new(&whole, &data_type).write_plain(row, &mut found);
             value.write_plain(&mut wanted);

@@ -33,8 +33,9 @@ fn by_column(source: Box<dyn Source>) -> (Vec<Row>, bool) {
 }
 
 fn by_record(source: Box<dyn Source>) -> (Vec<Row>, bool) {
-    let (columns, mut records, mut rows) =
-        (TableSchema::new(source.schema()), Records::new(source), Vec::new());
+    let columns = TableSchema::new(source.schema());
+    let mut records = Records::new(source);
+    let mut rows = Vec::new();
     while let Some(record) = records.read().unwrap() {
         match columns.row(record) {
             Ok(row) => rows.push(row.into_iter().map(Value::into_owned).collect()),
@@ -82,10 +83,11 @@ fn damage(random: &mut Rng, bytes: &mut Vec<u8>, choices: &[u8]) {
 
 #[test]
 fn hive_text_reads_the_same_by_column() {
-    let (mut random, mut count) = (Rng::with_seed(3), 0);
+    let mut random = Rng::with_seed(3);
+    let mut count = 0;
     for _ in 0..300 {
-        let (fields, delimiter) =
-            (some_fields(&mut random, &tables::types()), random.choice(*b"\x01|").unwrap());
+        let fields = some_fields(&mut random, &tables::types());
+        let delimiter = random.choice(*b"\x01|").unwrap();
         let options = SpecOptions::default()
             .field_delimiter(delimiter)
             .escape(random.bool().then_some(b'\\'))
@@ -174,7 +176,8 @@ fn hive_binary_reads_the_same_by_column() {
     let decimals = tables::types().into_iter().filter(|data_type| matches!(data_type, Decimal { .. }));
     let types: Vec<_> =
         [Bool, Int16, Int32, Int64, Float64, String, Bytes, Date].into_iter().chain(decimals).collect();
-    let (mut random, mut count) = (Rng::with_seed(4), 0);
+    let mut random = Rng::with_seed(4);
+    let mut count = 0;
     for _ in 0..300 {
         let fields = some_fields(&mut random, &types);
         let options = SpecOptions::default().timezone(if random.bool() { "Asia/Tokyo" } else { "none" });
@@ -199,7 +202,8 @@ fn hive_binary_reads_the_same_by_column() {
 
 #[test]
 fn rows_that_are_stored_by_column_read_back_or_are_refused() {
-    let (mut random, mut count) = (Rng::with_seed(5), 0);
+    let mut random = Rng::with_seed(5);
+    let mut count = 0;
     for _ in 0..200 {
         let fields = some_fields(&mut random, &tables::types());
         let rows = tables::rows(&mut random, &fields, 20);

@@ -12,7 +12,8 @@ fn assert_ordered(random: &mut Rng, fields: &Fields, names: &str) {
     let rows = tables::rows(random, fields, 60);
     let mut records =
         Records::new(key::rekey(tables::source(fields, &rows), names).unwrap().encode(Need::Keys));
-    let (order, mut keys) = (records.schema().key().order().unwrap().clone(), Vec::new());
+    let order = records.schema().key().order().unwrap().clone();
+    let mut keys = Vec::new();
     while let Some(record) = records.read().unwrap() {
         keys.push(record.key().to_vec());
     }

@@ -193,8 +193,9 @@ pub fn source(fields: &Fields, rows: &[Row]) -> Table {
 /// All rows of `source`, decoded a record at a time.
 pub fn read(source: impl Into<Stream>) -> Result<Vec<Row>> {
     let source = source.into().into_records();
-    let (columns, mut records, mut rows) =
-        (TableSchema::new(source.schema()), Records::new(source), Vec::new());
+    let columns = TableSchema::new(source.schema());
+    let mut records = Records::new(source);
+    let mut rows = Vec::new();
     while let Some(record) = records.read()? {
         rows.push(columns.row(record)?.into_iter().map(Value::into_owned).collect());
     }

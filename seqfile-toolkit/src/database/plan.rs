@@ -7,13 +7,11 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use seqfile_classes::calendar::Clock;
-use seqfile_core::stream::Source;
 use seqfile_core::wording::Setting;
 use seqfile_core::{Error, Result};
 use seqfile_table::Stream;
 
 use super::{Database, TableName};
-use crate::read::format_of;
 use crate::{Files, Format, InputFile, Query, ReadOptions};
 
 /// How many rows of a file are tried.
@@ -50,7 +48,7 @@ impl Database {
         let mut metastore = self.connect_for(table)?;
         let (definition, _) = metastore.table(table.table())?;
         if let Ok(rows) = definition.row_format(&definition.storage, Clock::named(None)?) {
-            plan.formats = vec![format_of(&rows)];
+            plan.formats = vec![rows.file_format()];
         }
         if !definition.partition_columns.is_empty() {
             plan.partitions = metastore.partition_names(table.table())?.len() as u64;
@@ -119,13 +117,12 @@ fn try_converting(files: &Files, keeps_nanoseconds: bool) -> Result<()> {
 #[cfg(feature = "parquet")]
 fn write_to_nowhere(rows: Stream, keeps_nanoseconds: bool) -> Result<()> {
     use seqfile_core::storage::Destination;
-    use seqfile_formats::parquet::ParquetWriter;
+    use seqfile_formats::ParquetOptions;
 
-    let nowhere = Destination::stream("Parquet", std::io::sink()).file()?;
-    let writer = ParquetWriter::new().nanoseconds(keeps_nanoseconds);
-    let table = rows.into_table();
-    let sink = writer.sink(table.schema().clone(), nowhere)?;
-    table.write_to(sink).map(drop)
+    let parquet = ParquetOptions::new().nanoseconds(keeps_nanoseconds);
+    let options = crate::WriteOptions::new().format(Format::Parquet).format_options(parquet);
+    let plan = crate::write::Plan::new(options, Path::new("-"), false)?;
+    plan.fill(rows, |schema| plan.sink(Destination::stream("Parquet", std::io::sink()), schema)).map(drop)
 }
 
 #[cfg(not(feature = "parquet"))]

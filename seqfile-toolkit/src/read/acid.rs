@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use seqfile_core::limits::DEFAULT_MAX_HEADER_SIZE;
 use seqfile_core::{Error, Result};
+use seqfile_formats::Changes;
 use seqfile_formats::orc::{EventRange, LiveRows, OrcFile, RowId};
 use seqfile_hive::acid::{FLUSH_LENGTH, Role, flushed_length, roles};
 use seqfile_hive::folders::{Committed, Snapshot};
@@ -65,7 +66,8 @@ pub fn join_partition(files: Vec<InputFile>, folder: &Path, snapshot: &Snapshot)
 
 /// `files` without the notes that a streaming writer keeps, and with the lengths that those give.
 fn cut_open_files(files: Vec<InputFile>) -> Result<Vec<InputFile>> {
-    let (mut data, mut lengths) = (Vec::new(), HashMap::new());
+    let mut data = Vec::new();
+    let mut lengths = HashMap::new();
     for file in files {
         let Some((open, note)) =
             file.path().to_str().and_then(|path| path.strip_suffix(FLUSH_LENGTH)).zip(file.location.as_ref())
@@ -88,10 +90,16 @@ fn cut_open_files(files: Vec<InputFile>) -> Result<Vec<InputFile>> {
 }
 
 impl PlaceInPartition {
-    /// What decides which of the file's rows are still there.
-    pub fn live_rows(&self, opener: &Opener) -> Result<LiveRows> {
-        let (partition, footers) = (&self.partition, self.partition.footers(opener)?);
-        let (own, covered) = (&footers[self.index], partition.files[self.index].1.covered);
+    /// The updates and deletes that bear on the file, which `opener` reads once they are asked for.
+    pub fn changes(&self, opener: &Opener) -> Arc<dyn Changes> {
+        Arc::new(UnreadChanges(self.clone(), opener.clone()))
+    }
+
+    fn live_rows(&self, opener: &Opener) -> Result<LiveRows> {
+        let partition = &self.partition;
+        let footers = self.partition.footers(opener)?;
+        let own = &footers[self.index];
+        let covered = partition.files[self.index].1.covered;
         let writes = partition.writes.clone();
         let mut live = LiveRows::new(own.first, covered, move |write| writes.has(write));
 
@@ -110,7 +118,15 @@ impl PlaceInPartition {
     }
 }
 
-seqfile_core::debug_by_name!(PlaceInPartition);
+struct UnreadChanges(PlaceInPartition, Opener);
+
+impl Changes for UnreadChanges {
+    fn live_rows(&self) -> Result<LiveRows> {
+        self.0.live_rows(&self.1)
+    }
+}
+
+seqfile_core::debug_by_name!(PlaceInPartition, UnreadChanges);
 
 impl Partition {
     fn footers(&self, opener: &Opener) -> Result<Arc<[Footer]>> {
@@ -125,7 +141,8 @@ impl Partition {
         // The rows of a bucket's original files are numbered through, in the order of their paths.
         let mut order = Vec::from_iter(0..self.files.len());
         order.sort_by_key(|&index| self.files[index].0.path().as_os_str());
-        let (mut footers, mut row_counts) = (Vec::new(), HashMap::new());
+        let mut footers = Vec::new();
+        let mut row_counts = HashMap::new();
         for index in order {
             let (file, role) = &self.files[index];
             let first = RowId {

@@ -36,9 +36,10 @@ const PACKAGES: [(&str, &str); 8] = [
 
 /// What the start of a file says.
 #[derive(Debug)]
-#[doc(hidden)]
 pub enum Survey {
+    /// A SequenceFile, with its header.
     Seq(Header),
+    /// An RCFile, with its header.
     RcFile(rcfile::Header),
     /// Text whose name does not say so.
     LooseText,
@@ -49,7 +50,6 @@ pub enum Survey {
 /// Help with a file that was never seen before.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct Advice {
     /// What probably wrote it.
     pub writer: Option<String>,
@@ -65,7 +65,6 @@ pub struct Advice {
 
 impl Files {
     /// What the start of `file` says, unless it is a file of no bytes in a folder.
-    #[doc(hidden)]
     pub fn survey(&self, file: &InputFile) -> Result<Option<Survey>> {
         let mut input = self.opener.input(file)?;
         let in_file = |error: Error| error.in_file(file);
@@ -99,7 +98,6 @@ impl Files {
     }
 
     /// What probably wrote `file`, and how to read it. A jar that cannot tell a class's layout is an error.
-    #[doc(hidden)]
     pub fn advice(&self, file: &InputFile, survey: &Survey) -> Result<Advice> {
         let print = |format: &str| Setting::new("format").to(format);
         let header = match survey {
@@ -134,7 +132,8 @@ impl Files {
         let [key, value] =
             [header.key_class(), header.value_class()].map(|name| self.opener.registry.class(name));
         let schema = payload::describe(Schema::new(key, value).with_metadata(header.metadata().clone()))?;
-        let (key, value) = (schema.key().clone(), schema.value().clone());
+        let key = schema.key().clone();
+        let value = schema.value().clone();
         let mut advice = Advice::default();
         for (option, class) in [("key_as", &key), ("value_as", &value)]
             .into_iter()
@@ -184,8 +183,9 @@ impl Files {
     /// Lines may be JSON, or the rows of a Hive table.
     fn advice_on_text(&self, file: &InputFile, mut settings: Vec<Setting>) -> Advice {
         let first = file.size().filter(|_| self.opener.value.spec.is_none()).and_then(|_| {
-            let lines = self.opener.opening(file, Format::Text).lines().ok()?;
-            Some(first_records_of(lines.text(self.opener.input(file).ok()?).ok()?, SAMPLE_RECORDS))
+            let request = self.opener.request_for(file, Format::Text).ok()?;
+            let lines = Format::Text.open(&request, self.opener.input(file).ok()?).ok()?;
+            Some(first_records_of(lines.into_records(), SAMPLE_RECORDS))
         });
         let guess = first.and_then(|first| {
             let fits = |guess: &Guess| {
@@ -235,7 +235,7 @@ impl Files {
             )?;
         }
         let records = Held { schema: first.schema().clone(), batch: Some(first.select(0..first.len())?) };
-        let source = Opener::new(options)?.opening(file, Format::Seq).stored(Box::new(records))?;
+        let source = Opener::new(options)?.stored(file, Box::new(records))?;
         let classes = [source.schema().key().clone(), source.schema().value().clone()];
         if classes.iter().all(Class::is_known) {
             let first = Stream::from(source).limit(SAMPLE_RECORDS as u64).into_table();
@@ -249,7 +249,8 @@ impl Files {
 
 /// A damaged record only leaves less to go by.
 fn first_records_of(source: impl Source + 'static, count: usize) -> Batch {
-    let (mut first, mut size) = (Batch::new(), 0);
+    let mut first = Batch::new();
+    let mut size = 0;
     first.begin(source.schema(), Origin::unnamed(0));
     let mut records = Records::new(source);
     while first.len() < count

@@ -96,7 +96,8 @@ impl Opened {
             (_, OldBadRows::Replace) => opened.file.set_len(0)?,
             (_, OldBadRows::Keep) => {
                 // A kill may have cut the last line.
-                let (mut line, mut whole) = (Vec::new(), 0);
+                let mut line = Vec::new();
+                let mut whole = 0;
                 while lines.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
                     whole += line.len() as u64;
                     opened.written.insert(opened.hasher.hash_one(std::mem::take(&mut line)));

@@ -3,18 +3,16 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use seqfile_core::stream::Source;
 use seqfile_core::{Error, Result, Schema, Split};
 use seqfile_table::scan::Scan;
 use seqfile_table::{Stream, TableSchema};
 
 use super::shaping::may_want;
 use super::{Files, InputFile, Inputs, Opener, inputs};
+use crate::Query;
 use crate::monitor::lock;
-use crate::{Format, Query};
 
 /// What some files give under the [`Query`] that listed them. Each scan reads them anew, and has the same types.
-#[doc(hidden)]
 pub struct Dataset {
     files: Files,
     schema: Arc<Schema>,
@@ -82,11 +80,10 @@ impl Dataset {
 
 impl Files {
     fn pipe(&self) -> Option<&InputFile> {
-        self.iter().find(|file| file.size().is_none() && self.opener.options.format != Some(Format::Dir))
+        self.iter().find(|file| file.size().is_none() && !self.opener.options.reads_trees())
     }
 
     /// The same files under another query.
-    #[doc(hidden)]
     pub fn with_query(&self, query: Query) -> Result<Self> {
         let mut opener = Opener::clone(&self.opener);
         opener.request = Arc::new(query.parse()?);
@@ -96,7 +93,6 @@ impl Files {
     }
 
     /// The files whose partitions the condition does not rule out.
-    #[doc(hidden)]
     pub fn wanted(self) -> Result<Self> {
         if self.opener.scan.condition.is_none() {
             return Ok(self);
@@ -107,7 +103,6 @@ impl Files {
     }
 
     /// Just one split of the file at `path`, which keeps its place in its table.
-    #[doc(hidden)]
     pub fn only_split(&self, path: &Path, split: Split) -> Result<Self> {
         let file = self.iter().find(|file| file.path() == path);
         let file =

@@ -10,10 +10,13 @@ use seqfile_core::storage::Input;
 use seqfile_core::stream::{self, Need, Pipeline, Source, Staged};
 use seqfile_core::wording::worded;
 use seqfile_core::{Error, ErrorKind, Result, Split};
+use seqfile_formats::format::Direction;
+use seqfile_formats::lines::plan_by_lines;
+use seqfile_hive::rows::HiveTable;
 use seqfile_table::Stream;
 use seqfile_table::scan::Scan;
 
-use super::hive::HiveTable;
+use super::ahead::ReadAhead;
 use super::listing::Listing;
 use super::losses::{checked, decoded};
 use super::opener::{Opener, is_placeholder};
@@ -47,7 +50,7 @@ impl Files {
         let formats = files.formats();
         let options = &files.opener.options;
         // The listing has seen to it that an Iceberg or Delta table is what `from` calls it.
-        let names_lake = options.format.is_some_and(|format| format.descriptor().table_format.is_some())
+        let names_lake = options.format.is_some_and(|format| seqfile_lake::TableFormat::of(format).is_some())
             && files.iter().all(InputFile::is_in_lake);
         for option in options.given().into_iter().filter(|option| option.name != "from" || !names_lake) {
             files.opener.check_option(option, &formats, files.table.is_some())?;
@@ -71,7 +74,6 @@ impl Files {
     }
 
     /// Calls `visit` on each file. Under [`keep_going`](crate::ReadOptions::keep_going), damage is only noted.
-    #[doc(hidden)]
     pub fn try_for_each(&self, mut visit: impl FnMut(&InputFile) -> Result<()>) -> Result<()> {
         self.iter().try_for_each(|file| visit(file).or_else(|error| self.forgive(file, error)))
     }
@@ -92,7 +94,6 @@ impl Files {
     }
 
     /// The formats that the options or the endings name, each once. A file's first bytes may yet overrule them.
-    #[doc(hidden)]
     pub fn formats(&self) -> Vec<Format> {
         let mut formats = Vec::new();
         for file in &self.files {
@@ -122,16 +123,17 @@ impl Files {
     /// What Hadoop cannot read is an error, and so is a MapFile's index that does not match its data.
     pub fn verify(&self) -> impl Iterator<Item = (&InputFile, Result<u64>)> {
         let mut pieces = Pieces::new(self);
+        let mut ahead = ReadAhead::new(&self.opener, self.iter().enumerate());
         self.iter().enumerate().map(move |(index, file)| {
-            (file, pieces.count(index).map_or_else(|| self.verify_in_order(file), Ok))
+            (file, pieces.count(index).map_or_else(|| self.verify_in_order(file, ahead.take(index)), Ok))
         })
     }
 
-    fn verify_in_order(&self, file: &InputFile) -> Result<u64> {
+    fn verify_in_order(&self, file: &InputFile, fetched: Option<Result<Input>>) -> Result<u64> {
         let mut opener = Opener::clone(&self.opener);
         opener.seq = opener.seq.refuse_quirks(true);
         opener.options.query.only_counts = true;
-        let Some(source) = opener.open(file)? else { return Ok(0) };
+        let Some(source) = opener.open_fetched(file, fetched)? else { return Ok(0) };
         let source = Shaping::new(&self.opener, source.schema().clone())?.convert(source)?;
         let has_order = source.schema().key().order().is_ok();
         let count = decoded(checked(source), &Scan::default()).count()?;
@@ -157,7 +159,7 @@ impl Files {
     fn seq_input(&self, file: &InputFile) -> Result<Input> {
         let mut input = self.opener.input(file)?;
         match self.opener.format_of(file, &mut input)? {
-            Format::Seq | Format::MapFile => Ok(input),
+            format if format.is_sequence_file() => Ok(input),
             format => Err(not_a_sequence_file(file, format)),
         }
     }
@@ -169,7 +171,8 @@ impl Files {
             return Ok(None);
         }
         let source = self.opener.seq.source(self.seq_input(file)?)?;
-        let (header, schema) = (source.header().clone(), self.opener.describe_stored(file, source.schema())?);
+        let header = source.header().clone();
+        let schema = self.opener.describe_stored(file, source.schema())?;
         let size = file.size().filter(|_| self.opener.options.split.is_none());
         Ok(Some((header, Stats::measure(source.with_schema(schema), size)?)))
     }
@@ -182,10 +185,10 @@ impl Files {
         let format = self.opener.format_of(file, &mut self.opener.input(file)?)?;
         let is_plain_or_bzip2 = format.codec_of(file.path())?.is_none_or(|codec| codec.is_splittable());
 
-        let is_decoded = self.opener.opening(file, format).encoding().is_some();
+        let is_decoded = self.opener.encoding_of(file).is_some();
         let size = match format {
             _ if !self.opener.can_split(file, format) => u64::MAX,
-            Format::Seq | Format::MapFile | Format::RcFile => size.max(SYNC_INTERVAL),
+            _ if format.descriptor().has_sync_markers => size.max(SYNC_INTERVAL),
             _ if is_plain_or_bzip2 && !is_decoded => size,
             _ => u64::MAX,
         };
@@ -201,8 +204,8 @@ impl Files {
     ) -> Result<()> {
         let mut input = self.opener.input(file)?;
         match self.opener.format_of(file, &mut input)? {
-            format @ (Format::Text | Format::Kv) => {
-                self.opener.opening(file, format).lines()?.plan_by_lines(input, lines, emit)
+            format if format.takes("delimiter", Direction::Input) => {
+                plan_by_lines(&self.opener.request_for(file, format)?, input, lines, emit)
             }
             format => Err(Error::usage(format!("{format} cannot be split by lines"))
                 .suggest("use {size}, or {from=text}")
@@ -220,7 +223,7 @@ impl Files {
         report: impl FnMut(Loss) + Send + 'static,
     ) -> Result<Stream> {
         let Opener { options, seq, .. } = &*self.opener;
-        if options.split.is_some() || !matches!(options.format, None | Some(Format::Seq | Format::MapFile)) {
+        if options.split.is_some() || !options.format.is_none_or(Format::is_sequence_file) {
             return Err(Error::usage("only a whole SequenceFile can be repaired"));
         }
 
@@ -240,10 +243,8 @@ impl Files {
             Some(location) => builder.open(location, report)?,
             None => builder.read_from(self.opener.input(file)?, report)?,
         };
-        let source = self
-            .opener
-            .opening(file, Format::Seq)
-            .stored(self.monitor().watch(Stream::records(salvage)).into_records())?;
+        let source =
+            self.opener.stored(file, self.monitor().watch(Stream::records(salvage)).into_records())?;
         self.shaped(self.without_undecodable(source))
     }
 
@@ -268,7 +269,7 @@ impl Files {
 
     /// Records that were found in the SequenceFile `file`, as the options have them.
     pub(super) fn adapt(&self, file: &InputFile, source: Box<dyn Source>) -> Result<Stream> {
-        self.shaped(self.opener.opening(file, Format::Seq).stored(source)?.into())
+        self.shaped(self.opener.stored(file, source)?.into())
     }
 
     fn shaped(&self, source: Stream) -> Result<Stream> {

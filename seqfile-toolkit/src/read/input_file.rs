@@ -7,10 +7,10 @@ use std::sync::Arc;
 use seqfile_core::Result;
 use seqfile_core::storage::{Entry, EntryKind, Location};
 use seqfile_hive::folders::parse_partition;
+use seqfile_hive::rows::PlaceInTable;
 use seqfile_hive::table::RowFormat;
 
 use super::acid::PlaceInPartition;
-use super::hive::PlaceInTable;
 
 /// One file to read. It prints as its path or URL.
 #[derive(Debug, Clone)]
@@ -71,13 +71,16 @@ impl InputFile {
     }
 
     /// A condition that holds for its partition alone, if it is in a partition of a Hive table.
-    #[doc(hidden)]
     pub fn partition_condition(&self) -> Option<String> {
         let equality = |(name, value): &(String, Option<String>)| match value {
             Some(text) => format!("`{}` = '{}'", name.replace('`', "``"), text.replace('\'', "''")),
             None => format!("`{}` IS NULL", name.replace('`', "``")),
         };
         self.table.as_ref()?.partition.iter().map(equality).reduce(|all, next| format!("{all} AND {next}"))
+    }
+
+    pub(crate) fn is_distant(&self) -> bool {
+        self.location.as_ref().is_some_and(Location::is_distant)
     }
 
     /// The `index` beside it, if it is the `data` of a MapFile that has one.

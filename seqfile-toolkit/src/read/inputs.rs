@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
+use seqfile_core::storage::Input;
 use seqfile_core::stream::{Batch, Pipeline, Source};
 use seqfile_core::{Class, Result, Schema};
 use seqfile_join::Parts;
 use seqfile_table::{Stream, Table};
 
+use super::ahead::ReadAhead;
 use super::losses::{checked, decoded};
 use super::shaping::{self, Shaping};
 use super::{Files, InputFile};
-use crate::{Format, Monitor};
+use crate::Monitor;
 
 /// The records of some files: a [`Source`] that reads one after another, and [`Parts`] that opens each alone.
 ///
@@ -24,6 +26,8 @@ pub struct Inputs {
     states: Vec<State>,
     current: Option<Box<dyn Source>>,
     next_index: usize,
+    /// Set once the files are read one after another.
+    ahead: Option<ReadAhead>,
 }
 
 /// What is known of a file before its turn.
@@ -37,13 +41,22 @@ enum State {
 
 impl Inputs {
     pub(super) fn new(files: Files) -> Result<Self> {
-        let (opener, mut states) = (&files.opener, Vec::from_iter(files.iter().map(|_| State::Closed)));
+        let opener = &files.opener;
+        let mut states = Vec::from_iter(files.iter().map(|_| State::Closed));
         let Some(first) = first_schema(&files, &mut states)? else {
             let [key, value] = [&opener.key, &opener.value]
                 .map(|side| side.class.clone().unwrap_or_else(|| Class::named("NullWritable")));
-            let (schema, states) =
-                (Arc::new(Schema::new(key, value)), files.iter().map(|_| State::Skipped).collect());
-            return Ok(Self { files, shaping: None, schema, states, current: None, next_index: 0 });
+            let schema = Arc::new(Schema::new(key, value));
+            let states = files.iter().map(|_| State::Skipped).collect();
+            return Ok(Self {
+                files,
+                shaping: None,
+                schema,
+                states,
+                current: None,
+                next_index: 0,
+                ahead: None,
+            });
         };
 
         skip_unwanted(&files, &mut states, &first);
@@ -74,6 +87,7 @@ impl Inputs {
             states,
             current: None,
             next_index: 0,
+            ahead: None,
         })
     }
 
@@ -89,7 +103,11 @@ impl Inputs {
     /// The records with the query's sample, columns and limit.
     pub(crate) fn finish(self) -> Result<Stream> {
         let opener = self.files.opener.clone();
-        if self.has_schema() { opener.options.query.finish(self.into(), None) } else { Ok(self.into()) }
+        if self.has_schema() {
+            opener.options.query.finish_parsed(&opener.request, self.into(), None)
+        } else {
+            Ok(self.into())
+        }
     }
 
     /// Whether the files are best read as one table. Either way, each of them can be.
@@ -97,7 +115,7 @@ impl Inputs {
         let is_opened_as_table = |state: &State| matches!(state, State::Open(Stream::Table(_)));
         self.shaping.as_ref().is_some_and(|shaping| shaping.makes_tables())
             || self.states.iter().any(is_opened_as_table)
-            || self.files.formats().iter().any(|format| format.has_columns() || *format == Format::RcFile)
+            || self.files.formats().iter().any(|format| format.descriptor().is_table)
             || self.files.losses().sets_aside()
     }
 
@@ -118,17 +136,33 @@ impl Inputs {
             states,
             current: None,
             next_index: 0,
+            ahead: None,
         }
     }
 
-    fn open_file(&mut self, index: usize) -> Result<Option<Stream>> {
-        let (file, opener) = (&self.files.files[index], &self.files.opener);
+    /// Like [`open_file`](Self::open_file), for a caller who will go on with the files after it.
+    fn open_in_turn(&mut self, index: usize) -> Result<Option<Stream>> {
+        let ahead = self.ahead.get_or_insert_with(|| {
+            let closed = self
+                .files
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| matches!(self.states[*index], State::Closed));
+            ReadAhead::new(&self.files.opener, closed)
+        });
+        let fetched = ahead.take(index);
+        self.open_file(index, fetched)
+    }
+
+    fn open_file(&mut self, index: usize, fetched: Option<Result<Input>>) -> Result<Option<Stream>> {
+        let file = &self.files.files[index];
+        let opener = &self.files.opener;
         let (Some(shaping), false) = (&self.shaping, matches!(self.states[index], State::Skipped)) else {
             return Ok(None);
         };
         let opened = match std::mem::replace(&mut self.states[index], State::Closed) {
             State::Open(source) => Ok(Some(source)),
-            _ => opener.open(file),
+            _ => opener.open_fetched(file, fetched),
         };
 
         let source = match opened.and_then(|source| source.map(|source| shaping.convert(source)).transpose())
@@ -195,7 +229,7 @@ impl Source for Inputs {
                 return Ok(false);
             }
             self.next_index += 1;
-            self.current = self.open_file(self.next_index - 1)?.map(Stream::into_records);
+            self.current = self.open_in_turn(self.next_index - 1)?.map(Stream::into_records);
         }
     }
 }
@@ -208,7 +242,7 @@ impl From<Inputs> for Stream {
         let schema = inputs.schema.clone();
         let begun = inputs.current.take().map(|records| Ok(Table::decode(records)));
         let unread = (inputs.next_index..inputs.states.len())
-            .filter_map(move |index| inputs.open_file(index).transpose());
+            .filter_map(move |index| inputs.open_in_turn(index).transpose());
         Table::chain(&schema, begun.into_iter().chain(unread.map(|file| file.map(Stream::into_table)))).into()
     }
 }
@@ -227,7 +261,7 @@ impl Parts for Inputs {
     }
 
     fn open_part(&mut self, index: usize) -> Result<Option<Box<dyn Source>>> {
-        Ok(self.open_file(index)?.map(Stream::into_records))
+        Ok(self.open_file(index, None)?.map(Stream::into_records))
     }
 }
 

@@ -11,12 +11,12 @@ use seqfile_core::model::{Type, Value};
 use seqfile_core::storage::{Entry, EntryKind, Location};
 use seqfile_core::{Error, Result};
 use seqfile_hive::folders::partition_name;
+use seqfile_hive::rows::HiveTable;
 use seqfile_hive::table::{Column, PARQUET_INPUT, Storage, Table};
 use seqfile_lake::{DataFile, FilePath, Snapshot, TableFormat};
 use seqfile_table::{Projection, TableField};
 
-use super::hive::HiveTable;
-use super::{InputFile, Opener};
+use super::{InputFile, Opener, hive};
 use crate::remote::locate;
 
 /// The table in `folder`, which is at `relative_path` among the inputs, and its files.
@@ -40,7 +40,7 @@ pub fn list_table(
         partition_columns: partition_fields.iter().copied().map(column).collect(),
         properties: snapshot.comment.iter().map(|comment| ("comment".into(), comment.clone())).collect(),
     };
-    let table = HiveTable::new(definition, &opener.options)?;
+    let table = hive::table_of(definition, &opener.options)?;
     let clock = Clock::named(opener.options.timezone.as_deref())?;
 
     let mut projections = HashMap::new();

@@ -10,17 +10,18 @@ use globset::{GlobBuilder, GlobMatcher};
 use seqfile_connectors::remote::is_url;
 use seqfile_core::limits::{self, MAX_DEPTH};
 use seqfile_core::loss::LossKind;
-use seqfile_core::storage::{Entry, EntryKind, JOURNAL_FOLDER, Location, is_part_name};
+use seqfile_core::storage::{Entry, EntryKind, Listings, Location};
 use seqfile_core::{Error, Result};
 use seqfile_hive::acid::{is_inside_partition, partition_folder};
 use seqfile_hive::folders::{Snapshot, current_entries, looks_transactional};
 use seqfile_hive::metastore::Address;
+use seqfile_hive::rows::HiveTable;
 use seqfile_lake::{TableFormat, is_metadata_file, read_metadata_file};
 
 use super::foreign::refuse_foreign;
-use super::hive::{self, HiveTable};
-use super::{InputFile, Opener, acid, lake};
+use super::{InputFile, Opener, acid, hive, lake};
 use crate::Format;
+use crate::job_output::{JOURNAL_FOLDER, is_part_name};
 use crate::remote::locate;
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
@@ -41,14 +42,12 @@ pub fn list(paths: impl IntoIterator<Item: AsRef<Path>>, opener: &Opener) -> Res
     }
 
     let defined =
-        opener.options.ddl.as_ref().map(|path| HiveTable::from_ddl(path, &opener.options)).transpose()?;
-    let (mut listing, snapshot) = (
-        Listing { table: defined.clone(), ..Listing::default() },
-        defined
-            .as_ref()
-            .filter(|table| table.is_transactional())
-            .map(|table| Snapshot { is_full_acid: table.definition().is_full_acid(), ..Snapshot::default() }),
-    );
+        opener.options.ddl.as_ref().map(|path| hive::table_of_ddl(path, &opener.options)).transpose()?;
+    let mut listing = Listing { table: defined.clone(), ..Listing::default() };
+    let snapshot = defined
+        .as_ref()
+        .filter(|table| table.is_transactional())
+        .map(|table| Snapshot { is_full_acid: table.definition().is_full_acid(), ..Snapshot::default() });
     for path in &paths {
         if let Some(address) = path.to_str().and_then(Address::parse).transpose()? {
             if defined.is_some() {
@@ -74,10 +73,10 @@ pub fn list(paths: impl IntoIterator<Item: AsRef<Path>>, opener: &Opener) -> Res
         listing.table = listing.table.or(lister.lake_table);
         listing.unread.append(&mut lister.unread);
         listing.files.extend(defined.iter().try_fold(lister.files, |files, table| {
-            table.adopt(files, &opener.losses.of_table(table.name()))
+            hive::adopt(table, files, &opener.losses.of_table(table.name()))
         })?);
     }
-    if opener.options.format == Some(Format::Dir) {
+    if opener.options.reads_trees() {
         warn_of_equal_names(&listing.files)?;
     }
     Ok(listing)
@@ -89,6 +88,7 @@ pub struct Lister<'a> {
     snapshot: Option<&'a Snapshot>,
     /// Whether all files are a Hive table's, whatever their names and depth.
     is_table: bool,
+    listings: Arc<Listings>,
     files: Vec<InputFile>,
     unread: Vec<Error>,
     /// The first Iceberg or Delta table that was found.
@@ -97,7 +97,20 @@ pub struct Lister<'a> {
 
 impl<'a> Lister<'a> {
     pub fn for_table(opener: &'a Opener, snapshot: Option<&'a Snapshot>) -> Self {
-        Self { opener, snapshot, is_table: true, files: Vec::new(), unread: Vec::new(), lake_table: None }
+        Self {
+            opener,
+            snapshot,
+            is_table: true,
+            listings: Arc::default(),
+            files: Vec::new(),
+            unread: Vec::new(),
+            lake_table: None,
+        }
+    }
+
+    /// The same, where these folders were listed ahead.
+    pub fn knowing(self, listings: &Arc<Listings>) -> Self {
+        Self { listings: listings.clone(), ..self }
     }
 
     pub fn files_in(mut self, folder: Location, relative_path: PathBuf) -> Result<Vec<InputFile>> {
@@ -207,7 +220,7 @@ impl<'a> Lister<'a> {
 
     fn add_folder(&mut self, folder: Location, relative_path: PathBuf, depth: usize) -> Result<()> {
         let options = &self.opener.options;
-        if options.format == Some(Format::Dir) {
+        if options.reads_trees() {
             let name = folder.path().file_name().unwrap_or("tree".as_ref()).into();
             self.add_file(folder, Entry::new("", EntryKind::Folder, 0), name);
             return Ok(());
@@ -222,12 +235,12 @@ impl<'a> Lister<'a> {
         }
 
         self.opener.monitor.note_folder(&folder);
-        let (folder, entries) = enter(folder)?;
+        let (folder, entries) = enter(folder, &self.listings)?;
         if let Some(format) = TableFormat::of_folder(&folder, &entries)? {
             if self.is_table || depth > 0 && !options.lists_all {
                 return Err(lake::not_a_plain_folder(format, &folder));
             }
-            if options.format.is_some_and(|named| named.descriptor().table_format != Some(format)) {
+            if options.format.is_some_and(|named| TableFormat::of(named) != Some(format)) {
                 let error = Error::value(format!("this is {}", format.a_table()));
                 return Err(error.suggest("leave out {from}").in_file(folder));
             }
@@ -258,6 +271,14 @@ impl<'a> Lister<'a> {
             log::warn!("{folder}: the folder holds no files to read");
         }
 
+        let goes_deeper = (options.recursive || self.is_table)
+            && entries.iter().any(|entry| entry.kind() == EntryKind::Folder);
+        if goes_deeper && folder.is_distant() && self.listings.known(&folder).is_none() {
+            let mut listings = Listings::default();
+            listings.add_trees([&folder]);
+            self.listings = Arc::new(listings);
+        }
+
         let entries = self.current(&folder, entries)?;
         let format_of = |entry: &Entry| Format::of_path(entry.name()).ok();
         let is_part = |entry: &Entry| is_part_name(&entry.name().to_string_lossy());
@@ -273,7 +294,8 @@ impl<'a> Lister<'a> {
 
         let first_file = self.files.len();
         for entry in entries {
-            let (child, path) = (folder.join(entry.name()), relative_path.join(entry.name()));
+            let child = folder.join(entry.name());
+            let path = relative_path.join(entry.name());
             match entry.kind() {
                 EntryKind::Folder if entry.is_link() && child.holds(&folder) => {
                     return Err(Error::value("this link leads back to a folder that holds it").in_file(child));
@@ -306,8 +328,8 @@ impl<'a> Lister<'a> {
     }
 
     fn leave_out_hidden(&self, folder: &Location, hidden: &[Entry]) -> Result<()> {
-        let (losses, has) =
-            (&self.opener.losses, |name: &str| hidden.iter().any(|entry| entry.name() == name));
+        let losses = &self.opener.losses;
+        let has = |name: &str| hidden.iter().any(|entry| entry.name() == name);
         if has("_temporary") && !has("_SUCCESS") {
             let error =
                 Error::value("the job that wrote this folder has not finished, so parts may be missing");
@@ -362,12 +384,13 @@ impl<'a> Lister<'a> {
 
         self.refuse_inside_lake(&base)?;
         for pattern in patterns.split('/').filter(|pattern| !pattern.is_empty()) {
-            let (matcher, wants_hidden) = (compile(pattern)?, pattern.starts_with(['.', '_']));
+            let matcher = compile(pattern)?;
+            let wants_hidden = pattern.starts_with(['.', '_']);
             found.retain(|(_, _, entry)| entry.kind() == EntryKind::Folder);
             for (folder, path, _) in std::mem::take(&mut found) {
                 let is_match =
                     |entry: &Entry| matcher.is_match(entry.name()) && (wants_hidden || !entry.is_hidden());
-                let (folder, mut entries) = enter(folder)?;
+                let (folder, mut entries) = enter(folder, &self.listings)?;
                 if let Some(format) = TableFormat::of_folder(&folder, &entries)?
                     .filter(|_| !wants_hidden && pattern != "metadata")
                 {
@@ -402,9 +425,9 @@ impl<'a> Lister<'a> {
 }
 
 /// A folder and what it holds. For a Hadoop archive, that is the tree within it.
-fn enter(folder: Location) -> Result<(Location, Vec<Entry>)> {
-    let entries = folder.list()?;
-    folder.archived_tree(&entries)?.map_or(Ok((folder, entries)), enter)
+fn enter(folder: Location, listings: &Listings) -> Result<(Location, Vec<Entry>)> {
+    let entries = listings.list(&folder)?;
+    folder.archived_tree(&entries)?.map_or(Ok((folder, entries)), |tree| enter(tree, listings))
 }
 
 fn is_lzop_index(entry: &Entry) -> bool {

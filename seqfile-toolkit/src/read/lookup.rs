@@ -44,7 +44,7 @@ pub struct Lookup {
 impl Lookup {
     pub(super) fn new(files: Files) -> Result<Self> {
         let options = &files.opener.options;
-        let has_other_format = !matches!(options.format, None | Some(Format::Seq | Format::MapFile));
+        let has_other_format = !options.format.is_none_or(Format::is_sequence_file);
         if options.split.is_some() || options.keep_going || options.key.is_some() || has_other_format {
             return Err(Error::usage(worded(
                 "{split}, {keep_going}, {key} and {from} do not apply to looking keys up",
@@ -74,9 +74,9 @@ impl Lookup {
     }
 
     /// The serialized key that `text` spells.
-    #[doc(hidden)]
     pub fn key_of(&mut self, text: &[u8]) -> Result<Vec<u8>> {
-        let (class, mut key) = (self.described.key().clone(), Vec::new());
+        let class = self.described.key().clone();
+        let mut key = Vec::new();
         // The copy of a date outside the years 0 to 9999 is spelled so that it sorts.
         let copies_column = class.is_text() && !stored::key_columns(&self.described).is_empty();
         if let Some(ordered) = str::from_utf8(text).ok().filter(|_| copies_column).and_then(ordered_year) {
@@ -125,7 +125,8 @@ impl Lookup {
         all: bool,
         miss: impl FnMut(usize) + Send + 'static,
     ) -> Result<Stream> {
-        let (files, first) = (self.files.clone(), self.files.files[0].clone());
+        let files = self.files.clone();
+        let first = self.files.files[0].clone();
         for (name, _) in files.opener.partition_of(&first) {
             let error = Error::value(format!("the partition column {name} is left out of the result"));
             files.losses().report_whole(LossKind::Partition, Some(&name), error)?;
@@ -142,7 +143,8 @@ impl Lookup {
         mut hit: impl FnMut(&[u8], &[u8]) -> Result<()>,
     ) -> Result<bool> {
         self.described.key().check(key)?;
-        let (home, mut is_found) = (self.order.partition(key, self.parts.len()), false);
+        let home = self.order.partition(key, self.parts.len());
+        let mut is_found = false;
 
         for index in (home..self.parts.len()).chain(0..home) {
             let part = match &mut self.parts[index] {
@@ -152,7 +154,8 @@ impl Lookup {
             self.stored
                 .check_matches(part.schema())
                 .map_err(|error| error.in_file(&self.files.files[index]))?;
-            let (mut next, mut has_hit) = (part.get(key)?, false);
+            let mut next = part.get(key)?;
+            let mut has_hit = false;
             while let Some(record) = next {
                 // A null is stored as the least key of its class, but is not that key.
                 if !self

@@ -2,7 +2,7 @@
 
 use seqfile_core::loss::{LossKind, Losses, Policy};
 use seqfile_core::model::Type;
-use seqfile_core::stream::{Batch, Source, Staged};
+use seqfile_core::stream::{Batch, Staged};
 use seqfile_core::{Error, Result};
 use seqfile_table::scan::Scan;
 use seqfile_table::{Sides, Stream, TableBatch, is_tabular};
@@ -61,7 +61,8 @@ impl Files {
     /// Reports it if the files are in different partition folders, which will be no columns.
     pub fn check_mixed_partitions(&self) -> Result<()> {
         let [first, others @ ..] = &self.files[..] else { return Ok(()) };
-        let (partition, options) = (first.partition_folders(), &self.opener.options);
+        let partition = first.partition_folders();
+        let options = &self.opener.options;
         let is_mixed = others.iter().any(|file| file.partition_folders() != partition);
         if options.recursive || self.table.is_some() || self.opener.scan.columns.is_some() || !is_mixed {
             return Ok(());

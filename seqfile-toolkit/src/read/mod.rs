@@ -2,8 +2,8 @@
 
 mod acid;
 mod advice;
+mod ahead;
 mod bad_rows;
-mod conform;
 mod dataset;
 mod files;
 mod foreign;
@@ -14,6 +14,7 @@ mod lake;
 mod listing;
 mod lookup;
 mod losses;
+mod meaning;
 mod opener;
 mod pieces;
 mod rules;
@@ -23,9 +24,9 @@ mod stats;
 use std::path::{Path, PathBuf};
 
 use seqfile_core::loss::Losses;
-use seqfile_core::stream::{Source, Staged};
+use seqfile_core::stream::Staged;
 use seqfile_core::{Error, IntoOption, Registry, Result, Schema, Split};
-use seqfile_formats::{Encoding, cast};
+use seqfile_formats::{Encoding, FormatReadOptions, Meaning, cast};
 use seqfile_table::scan::Scan;
 
 pub use advice::{Advice, Survey};
@@ -33,20 +34,19 @@ use bad_rows::BadRowFiles;
 pub use bad_rows::OldBadRows;
 pub use dataset::Dataset;
 pub use files::Files;
-pub(crate) use hive::{format_of, is_address};
+pub(crate) use hive::is_address;
 pub use input_file::InputFile;
 pub use inputs::Inputs;
 pub use lookup::Lookup;
-use opener::Side;
-pub(crate) use opener::{Opener, Opening};
-use seqfile_table::{Stream, is_table_row};
+pub(crate) use opener::Opener;
+use seqfile_table::{ColumnNames, Stream, is_table_row};
 pub use stats::{Sizes, Stats};
 
-use crate::format::Holds;
-use crate::options::{Declared, options, refuse_any};
+use crate::options::{Declared, refuse_any};
 use crate::{Format, Monitor, Query, Remote};
+use seqfile_formats::format::Holds;
 
-options! {
+seqfile_formats::options! {
     /// The options for reading.
     ReadOptions
     "Reading" {
@@ -61,7 +61,7 @@ options! {
         /// Read unknown classes by their code in this jar or folder; may be repeated
         jars: plain Vec<PathBuf> [.named("jar").value("FILE").rare()],
         /// The columns to use as the key of rows
-        key: maybe String [.value("A,B")],
+        key: maybe ColumnNames [.value("A,B")],
         /// Read the keys as SPEC
         key_as: maybe String [.value("SPEC").rare()],
         /// Give HBase's cells as typed columns, as in 'id=:key bigint, info:name string'
@@ -94,16 +94,6 @@ options! {
         separator: maybe Vec<u8> [.value("S").rare()],
         /// The character set of text, such as gbk, shift_jis or utf-16; without it, bytes pass through
         encoding: maybe Encoding [.value("NAME").rare()],
-        /// What ends a record of text or kv, in place of a line end
-        delimiter: maybe Vec<u8> [.value("S").rare()],
-        /// Pass over this many lines above a CSV file's header
-        skip_lines: maybe u64 [.rare()],
-        /// The CSV file has no header line
-        no_header: plain bool [.rare()],
-        /// A quote in CSV is text like any other
-        no_quotes: plain bool [.rare()],
-        /// Keep rows of CSV whose cells are all empty
-        keep_empty_rows: plain bool [.rare()],
     }
     "Reading rows by a SPEC" {
         /// The text that stands for null in CSV or in a Hive row (default for Hive: \N)
@@ -118,6 +108,9 @@ options! {
         escape: maybe u8 [.value("BYTE").rare()],
         /// The zone in which Sqoop, or a Hive before 3.1, wrote binary times, such as Europe/Berlin; none for a later Hive
         timezone: maybe String [.value("ZONE").hyphen().rare()],
+    }
+    nested {
+        formats: FormatReadOptions,
     }
     internal {
         registry: Option<Registry>,
@@ -156,6 +149,15 @@ impl ReadOptions {
         Self { tables: globs.into_iter().map(Into::into).collect(), ..self }
     }
 
+    /// The options that belong to one format, such as [`CsvReadOptions`](seqfile_formats::csv::CsvReadOptions).
+    pub fn format_options<T>(mut self, options: T) -> Self
+    where
+        FormatReadOptions: AsMut<T>,
+    {
+        *self.formats.as_mut() = options;
+        self
+    }
+
     /// The settings for URLs.
     pub fn remote(self, remote: Remote) -> Self {
         Self { remote, ..self }
@@ -178,7 +180,6 @@ impl ReadOptions {
     }
 
     /// `source`, from somewhere other than files, with the classes and the policy on losses that were asked for.
-    #[doc(hidden)]
     pub fn cast(&self, source: Stream) -> Result<Stream> {
         let Opener { key, value, losses, .. } = Opener::new(self.clone())?;
         let schema = Schema::clone(source.schema()).with_losses(&losses);
@@ -186,11 +187,10 @@ impl ReadOptions {
     }
 
     /// The classes of these names as the SPECs and the jars describe them, for records that are yet to be written.
-    #[doc(hidden)]
     pub fn schema_of(&self, key_class: &str, value_class: &str) -> Result<Schema> {
         let opener = Opener::new(self.clone())?;
         self.given().iter().try_for_each(|option| opener.check_option(option, &[], false))?;
-        let class = |name: &str, side: &Side| {
+        let class = |name: &str, side: &Meaning| {
             let class = opener.registry.class(name);
             match side.spec.clone().map_or_else(|| opener.derived_spec(&class), |spec| Ok(Some(spec)))? {
                 Some(spec) => spec.apply(&class),
@@ -208,12 +208,16 @@ impl ReadOptions {
         refuse_any(&[(!self.tables.is_empty(), "{tables} is for a database, as in hive://HOST/DATABASE")])
     }
 
+    /// Whether each path is a tree of files that is one input.
+    fn reads_trees(&self) -> bool {
+        self.format.is_some_and(Format::is_tree)
+    }
+
     fn has_spec(&self) -> bool {
         self.key_as.is_some() || self.value_as.is_some() || !self.jars.is_empty()
     }
 
     /// `source`, checked against the SPECs if an output of `format` would copy its bytes without a look.
-    #[doc(hidden)]
     pub fn hold_to_specs(&self, source: Stream, format: Option<Format>) -> Stream {
         let copies = format
             .is_some_and(|format| matches!(format.descriptor().holds, Holds::Records | Holds::Contents));

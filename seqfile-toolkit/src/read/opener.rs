@@ -1,29 +1,24 @@
 //! One file as a source: its format, and then what its bytes mean.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use seqfile_classes::calendar::Clock;
 use seqfile_classes::jar::Jars;
-use seqfile_classes::payload;
 use seqfile_core::limits::{DEFAULT_MAX_HEADER_SIZE, DEFAULT_MAX_SIZE};
 use seqfile_core::loss::Losses;
-use seqfile_core::model::Field;
 use seqfile_core::seq::{MapFileReader, ReaderBuilder};
 use seqfile_core::storage::{Input, Location};
-use seqfile_core::stream::{self, KeyRole, Source, Staged};
+use seqfile_core::stream::{self};
 use seqfile_core::wording::{Setting, worded};
-use seqfile_core::{Class, Codec, Error, Registry, Result, Schema};
-use seqfile_formats::Encoding;
-use seqfile_formats::archive::ArchiveReader;
-use seqfile_formats::lines::LineReader;
-use seqfile_formats::spec::{Spec, SpecKind, SpecOptions, apply_stored, stored};
+use seqfile_core::{Error, Registry, Result, Schema};
+use seqfile_formats::format::Open;
+use seqfile_formats::spec::{Spec, SpecKind, SpecOptions};
+use seqfile_formats::{Encoding, Meaning, ReadRequest};
+use seqfile_hive::table::RowFormat;
 use seqfile_table::Stream;
 use seqfile_table::scan::Scan;
 
-use super::conform::Conforming;
-use super::{InputFile, hive};
-use crate::monitor::lock;
+use super::InputFile;
+use super::meaning::Derived;
 use crate::query::Request;
 use crate::{Format, Monitor, ReadOptions};
 
@@ -34,31 +29,12 @@ pub struct Opener {
     pub monitor: Monitor,
     pub registry: Registry,
     pub seq: ReaderBuilder,
-    pub key: Side,
-    pub value: Side,
+    pub key: Meaning,
+    pub value: Meaning,
     pub request: Arc<Request>,
     pub scan: Scan,
     pub losses: Losses,
     pub(super) jars: Option<Arc<Derived>>,
-}
-
-/// What the options say of the keys, or of the values.
-#[derive(Clone)]
-pub struct Side {
-    pub spec: Option<Spec>,
-    pub class: Option<Class>,
-}
-
-impl Side {
-    pub fn is_as_stored(&self) -> bool {
-        self.spec.is_none() && self.class.is_none()
-    }
-}
-
-/// Jars, and the SPECs that were derived from them so far.
-pub(super) struct Derived {
-    jars: Jars,
-    specs: Mutex<HashMap<String, String>>,
 }
 
 impl Opener {
@@ -77,10 +53,10 @@ impl Opener {
             .null(options.null.clone())
             .timezone(options.timezone.clone())
             .encoding(options.encoding);
-        let side = |option: &str, spec: &Option<String>, class: &Option<String>| -> Result<Side> {
+        let side = |option: &str, spec: &Option<String>, class: &Option<String>| -> Result<Meaning> {
             let spec = spec.as_ref().map(|text| Spec::parse(text, &spec_options)).transpose();
             let spec = spec.map_err(|error| error.context(Setting::new(option)))?;
-            Ok(Side { spec, class: class.as_ref().map(|name| registry.class(name)) })
+            Ok(Meaning { spec, class: class.as_ref().map(|name| registry.class(name)) })
         };
         let key = side("key_as", &options.key_as, &options.key_class)?;
         let value = side("value_as", &options.value_as, &options.value_class)?;
@@ -91,7 +67,7 @@ impl Opener {
             .max_record_size(options.max_record_size.unwrap_or(DEFAULT_MAX_SIZE))
             .max_header_size(options.max_header_size.unwrap_or(DEFAULT_MAX_HEADER_SIZE));
         let jars = (!options.jars.is_empty()).then(|| Jars::open(&options.jars)).transpose()?;
-        let jars = jars.map(|jars| Arc::new(Derived { jars, specs: Mutex::default() }));
+        let jars = jars.map(|jars| Arc::new(Derived::new(jars)));
         let request = Arc::new(options.query.parse()?);
         let scan = options.query.scan(&request, &options);
 
@@ -119,7 +95,8 @@ impl Opener {
     pub fn input(&self, file: &InputFile) -> Result<Input> {
         let input = match &file.location {
             None => Input::from_reader(file.to_string(), std::io::stdin()),
-            Some(location) => self.open_location(location)?,
+            Some(location) if self.options.ignore_crc => location.open_listed(&file.entry)?,
+            Some(location) => location.checked(location.open_listed(&file.entry)?)?,
         };
         Ok(file.valid_length.into_iter().fold(input, Input::cut).metered(self.monitor.bytes_read.clone()))
     }
@@ -140,12 +117,12 @@ impl Opener {
 
     /// The format that an option or a table's definition names for `file`.
     pub fn declared_format(&self, file: &InputFile) -> Option<Format> {
-        file.row_format().map(hive::format_of).or(self.options.format)
+        file.row_format().map(RowFormat::file_format).or(self.options.format)
     }
 
     pub fn format_of(&self, file: &InputFile, input: &mut Input) -> Result<Format> {
         if let Some(place) = &file.table {
-            return hive::check_start(place, input, self.options.takes_copies);
+            return place.file_format(input, self.options.takes_copies);
         }
         match self.options.format {
             Some(format) => Ok(format),
@@ -155,23 +132,35 @@ impl Opener {
 
     /// The file's records, unless it is one of no bytes that counts as having none.
     pub fn open(&self, file: &InputFile) -> Result<Option<Stream>> {
+        self.open_fetched(file, None)
+    }
+
+    /// Like [`open`](Self::open), where the file may have been fetched ahead of its turn.
+    pub fn open_fetched(&self, file: &InputFile, fetched: Option<Result<Input>>) -> Result<Option<Stream>> {
         let open = || {
-            let Some((format, stream)) = self.open_format(file)? else { return Ok(None) };
-            let stream = if format == Format::Text {
-                hive::drop_header_and_footer(self, file, stream)?
-            } else {
-                stream
-            };
-            let stream = hive::with_current_types(file, stream)?;
-            let stream = hive::check_partition(self, file, self.type_cells(stream)?);
+            let Some((format, mut stream)) = self.open_format(file, fetched)? else { return Ok(None) };
+            let losses = self.losses_of(file);
+            if let Some(place) = &file.table {
+                stream = place.rows(stream, format, &self.scan, &losses, || self.count_lines(file))?;
+            }
+            let stream = self.type_cells(stream)?;
             let types =
                 file.table.as_ref().map(|place| place.table.partition_types.clone()).unwrap_or_default();
             let schema = Schema::clone(stream.schema())
                 .with_partition(self.partition_of(file))
                 .with_partition_types(types);
-            Ok(Some(self.screened(stream.relabelled(schema.with_losses(&self.losses_of(file))))))
+            Ok(Some(self.screened(stream.relabelled(schema.with_losses(&losses)))))
         };
         open().map_err(|error: Error| error.in_file(file))
+    }
+
+    fn count_lines(&self, file: &InputFile) -> Result<u64> {
+        if file.size().is_none() {
+            return Err(Error::usage(worded(
+                "with {ddl}, a table that has a footer cannot be read from a pipe",
+            )));
+        }
+        self.open_format(file, None)?.map_or(Ok(0), |(_, lines)| lines.count())
     }
 
     pub fn losses_of(&self, file: &InputFile) -> Losses {
@@ -190,13 +179,19 @@ impl Opener {
         }
     }
 
-    pub(super) fn open_format(&self, file: &InputFile) -> Result<Option<(Format, Stream)>> {
-        if let (Some(Format::Dir), Some(root)) = (self.options.format, &file.location) {
-            let opening = self.opening(file, Format::Dir);
-            return opening.unpacked(opening.archives().dir(root)?).map(|files| Some((Format::Dir, files)));
+    fn open_format(
+        &self,
+        file: &InputFile,
+        fetched: Option<Result<Input>>,
+    ) -> Result<Option<(Format, Stream)>> {
+        if let (Some(format), Some(root)) = (self.options.format, &file.location)
+            && let Some(Open::Tree(open)) = format.descriptor().open
+        {
+            let files = open(&self.request_for(file, format)?, root)?;
+            return Ok(Some((format, self.with_meaning(file, format, files)?)));
         }
 
-        let mut input = self.input(file)?;
+        let mut input = fetched.unwrap_or_else(|| self.input(file))?;
         let format = self.format_of(file, &mut input)?;
         if is_placeholder(file, format) {
             return Ok(None);
@@ -204,36 +199,50 @@ impl Opener {
         if !self.can_split(file, format) && self.options.split.is_some_and(|split| !split.covers(&input)) {
             return Err(Error::usage(format!("this {format} cannot be read in splits")));
         }
-        let open = format
-            .descriptor()
-            .open
-            .ok_or_else(|| Error::usage(format!("this cannot be read as {format}")))?;
-        let opening = self.opening(file, format);
-        let stream = open(&opening, input)?;
-        let stream = match opening.conforming() {
-            Some(conforming) => conforming.apply(stream.into_table(), &self.losses_of(file))?.into(),
-            None => stream,
-        };
-        Ok(Some((format, stream)))
+        let stream = format.open(&self.request_for(file, format)?, input)?;
+        Ok(Some((format, self.with_meaning(file, format, stream)?)))
     }
 
-    pub fn opening<'a>(&'a self, file: &'a InputFile, format: Format) -> Opening<'a> {
-        Opening { opener: self, file, format }
+    /// What is asked of `format` for `file`.
+    pub fn request_for(&self, file: &InputFile, format: Format) -> Result<ReadRequest> {
+        let options = &self.options;
+        Ok(ReadRequest {
+            options: options.formats.clone(),
+            key: self.key.clone(),
+            value: self.value.clone(),
+            has_key_column: options.key.is_some(),
+            only_counts: options.query.only_counts,
+            scan: self.scan.clone(),
+            split: options.split.filter(|_| self.can_split(file, format)),
+            codec: format.codec_of(file.path())?,
+            encoding: self.encoding_of(file),
+            separator: options.separator.clone(),
+            null: options.null.clone(),
+            escape: options.escape,
+            timezone: options.timezone.clone(),
+            max_record_size: self.limit(),
+            max_header_size: self.header_limit(),
+            registry: self.registry.clone(),
+            seq: self.seq.clone(),
+            losses: self.losses_of(file),
+            table: file.table.clone().map(|place| place as _),
+            changes: file.acid.as_ref().map(|place| place.changes(self)),
+        })
+    }
+
+    pub fn encoding_of(&self, file: &InputFile) -> Option<Encoding> {
+        self.options.encoding.or_else(|| file.row_format()?.encoding)
     }
 
     pub fn can_split(&self, file: &InputFile, format: Format) -> bool {
-        let skips_lines =
-            format == Format::Text && file.row_format().is_some_and(|rows| rows.header + rows.footer > 0);
-        format.descriptor().is_hadoops && !skips_lines
+        format.descriptor().is_hadoops && !file.table.as_ref().is_some_and(|place| place.skips_lines(format))
     }
 
     /// The names and values of the partition columns that the file's rows get.
     pub fn partition_of(&self, file: &InputFile) -> Vec<(String, Option<String>)> {
         match &file.table {
             Some(place) => place.partition.clone(),
-            None if self.options.recursive && self.options.format != Some(Format::Dir) => {
-                file.partition_folders()
-            }
+            None if self.options.recursive && !self.options.reads_trees() => file.partition_folders(),
             None => Vec::new(),
         }
     }
@@ -246,7 +255,9 @@ impl Opener {
                 seqfile_connectors::hbase::to_rows(source.into_records(), layout).map(Stream::from)
             }
             #[cfg(not(feature = "hbase"))]
-            Some(_) => crate::format::missing("hbase"),
+            Some(_) => {
+                Err(Error::unsupported("this build lacks hbase").hint("build it with the feature `hbase`"))
+            }
         }
     }
 
@@ -256,163 +267,6 @@ impl Opener {
 
     pub fn header_limit(&self) -> usize {
         self.options.max_header_size.unwrap_or(DEFAULT_MAX_HEADER_SIZE)
-    }
-
-    /// The SPEC that the jars give for `class`, if there are jars and the class needs one.
-    pub fn derive(&self, class: &Class) -> Result<Option<String>> {
-        let Some(derived) = self.jars.as_ref().filter(|_| !class.is_known()) else { return Ok(None) };
-        let mut specs = lock(&derived.specs);
-        if !specs.contains_key(class.name()) {
-            specs.insert(class.name().into(), derived.jars.spec(class.name(), &self.registry)?);
-        }
-        Ok(specs.get(class.name()).cloned())
-    }
-
-    pub fn derived_spec(&self, class: &Class) -> Result<Option<Spec>> {
-        let options = SpecOptions::default().registry(self.registry.clone());
-        self.derive(class)?.map(|text| Spec::parse(&text, &options)).transpose()
-    }
-
-    /// The schema of a SequenceFile as its header, the jars and the user's SPECs have it.
-    pub fn describe_stored(&self, file: &InputFile, schema: &Schema) -> Result<Schema> {
-        if file.table.is_some() {
-            // A copy of a text table has the offsets of its lines.
-            let has_offsets = schema.key().name().ends_with(".LongWritable");
-            let is_copy =
-                self.options.takes_copies && has_offsets && self.declared_format(file) == Some(Format::Text);
-            let role =
-                if is_copy || stored::has_made_up_keys(schema) { KeyRole::Filler } else { KeyRole::Data };
-            return self.describe(file, stored::forget(schema.clone()).with_key_role(role));
-        }
-        // A SPEC is also the way out of a header whose own is damaged.
-        let overruled = |error| if self.value.spec.is_some() { Ok(schema.clone()) } else { Err(error) };
-        let mut schema = apply_stored(schema.clone()).and_then(payload::describe).or_else(overruled)?;
-
-        let derived = |side: &Side, class: &Class| match side.spec {
-            Some(_) => Ok(None),
-            None => self.derived_spec(class),
-        };
-        if let Some(spec) = derived(&self.key, schema.key())? {
-            schema = spec.apply_to_keys(schema)?;
-        }
-        if let Some(spec) = derived(&self.value, schema.value())? {
-            schema = spec.apply_to_values(schema)?;
-        }
-        self.describe(file, schema)
-    }
-
-    fn describe(&self, file: &InputFile, mut schema: Schema) -> Result<Schema> {
-        if let Some(format) = file.row_format() {
-            // Hive never looks at the keys, and leaves them blank.
-            let role = if schema.key_role() == KeyRole::Data { KeyRole::Blank } else { KeyRole::Filler };
-            let rows = format.serde.apply(schema.value());
-            schema = schema.with_value(rows).with_key_role(role);
-        }
-        let schema = self.value.spec.iter().try_fold(schema, |schema, spec| spec.apply_to_values(schema))?;
-        let schema = self.key.spec.iter().try_fold(schema, |schema, spec| spec.apply_to_keys(schema))?;
-        Ok(schema.with_losses(&self.losses_of(file)))
-    }
-}
-
-/// One file that is being opened, with what the formats share for that.
-pub struct Opening<'a> {
-    pub opener: &'a Opener,
-    pub file: &'a InputFile,
-    format: Format,
-}
-
-impl Opening<'_> {
-    pub fn options(&self) -> &ReadOptions {
-        &self.opener.options
-    }
-
-    pub fn losses(&self) -> Losses {
-        self.opener.losses_of(self.file)
-    }
-
-    /// What its table asks of a file that has columns of its own.
-    fn conforming(&self) -> Option<Conforming> {
-        let place = self.file.table.as_ref().filter(|_| self.format.has_columns())?;
-        Some(place.conforming(&self.opener.scan, self.format))
-    }
-
-    /// What is wanted of the columns that the file names itself.
-    #[cfg(feature = "parquet")]
-    pub fn scan(&self) -> Scan {
-        self.conforming().map_or_else(|| self.opener.scan.clone(), |conforming| conforming.scan_of_file())
-    }
-
-    /// Like [`scan`](Self::scan), once those columns are known.
-    pub fn scan_of_columns(&self, stored: &[Field]) -> Scan {
-        self.conforming()
-            .map_or_else(|| self.opener.scan.clone(), |conforming| conforming.scan_of_columns(stored))
-    }
-
-    pub fn clock(&self) -> Result<Clock> {
-        Clock::named(self.options().timezone.as_deref())
-    }
-
-    pub fn codec(&self) -> Result<Option<Codec>> {
-        self.format.codec_of(self.file.path())
-    }
-
-    pub fn encoding(&self) -> Option<Encoding> {
-        self.options().encoding.or_else(|| self.file.row_format()?.encoding)
-    }
-
-    pub fn lines(&self) -> Result<LineReader> {
-        let options = self.options();
-        Ok(LineReader::new()
-            .delimiter(options.delimiter.clone().or_else(|| self.file.row_format()?.delimiter.clone()))
-            .split(options.split.filter(|_| self.opener.can_split(self.file, self.format)))
-            .codec(self.codec()?)
-            .encoding(self.encoding())
-            .losses(self.losses())
-            .max_record_size(self.opener.limit()))
-    }
-
-    pub fn archives(&self) -> ArchiveReader {
-        ArchiveReader::new().max_record_size(self.opener.limit()).losses(self.losses())
-    }
-
-    /// For formats that have columns and no keys.
-    pub fn refuse_key_spec(&self) -> Result<()> {
-        match self.opener.key.spec {
-            Some(_) => Err(Error::usage(worded("{key_as} does not apply to rows"))
-                .suggest("choose the key column with {key}")),
-            None => Ok(()),
-        }
-    }
-
-    /// The records of a SequenceFile, as its header and the options describe them.
-    pub fn stored(&self, source: Box<dyn Source>) -> Result<Box<dyn Source>> {
-        let source = self.unbatched(source);
-        let schema = self.opener.describe_stored(self.file, source.schema())?;
-        Ok(self.decoded(Box::new(Staged::relabelled(source, schema))))
-    }
-
-    /// Records whose text is UTF-8 already, as the options describe them.
-    pub fn described(&self, stream: impl Into<Stream>) -> Result<Stream> {
-        let stream = match stream.into() {
-            table if self.conforming().is_some() => return Ok(table),
-            Stream::Records(records) => self.unbatched(records).into(),
-            table => table,
-        };
-        let schema = self.opener.describe(self.file, Schema::clone(stream.schema()))?;
-        Ok(stream.relabelled(schema))
-    }
-
-    /// The files of an archive, as the options describe them.
-    pub fn unpacked(&self, source: Box<dyn Source>) -> Result<Stream> {
-        self.described(source).map(|files| self.decoded(files.into_records()).into())
-    }
-
-    fn unbatched(&self, source: Box<dyn Source>) -> Box<dyn Source> {
-        self.opener.value.spec.iter().fold(source, |source, spec| spec.unbatch(source))
-    }
-
-    fn decoded(&self, source: Box<dyn Source>) -> Box<dyn Source> {
-        self.encoding().into_iter().fold(source, |source, encoding| Box::new(Staged::new(source, encoding)))
     }
 }
 

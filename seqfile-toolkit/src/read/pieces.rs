@@ -98,7 +98,8 @@ impl<'a> Pieces<'a> {
         while self.running.has_room(0)
             && let Some((index, split)) = self.planned.next()
         {
-            let (opener, file) = (self.opener.clone(), self.files[index].clone());
+            let opener = self.opener.clone();
+            let file = self.files[index].clone();
             self.running.submit(0, move || check(&opener, &file, split));
             self.owners.push_back(index);
         }
@@ -192,7 +193,8 @@ mod tests {
     fn sound_files_are_counted_in_pieces_beside_damaged_ones() {
         let snappy = || "snappy".parse::<Codec>().unwrap();
         for compression in [Compression::None, Compression::Record(snappy()), Compression::Block(snappy())] {
-            let (whole, empty) = (file(compression.clone(), &noise()), file(compression, &[]));
+            let whole = file(compression.clone(), &noise());
+            let empty = file(compression, &[]);
             let cut = &whole[..whole.len() - 100];
             let broken = [&whole[..100_000], &whole[100_001..]].concat();
 

@@ -7,9 +7,9 @@ use seqfile_core::{Error, Result};
 use seqfile_formats::spec::{SpecKind, is_noted, specs_with_option};
 
 use super::{Files, InputFile, Opener, hive, listing};
-use crate::format::{Direction, check_applies};
 use crate::options::{Declaration, Declared};
 use crate::{Format, ReadOptions};
+use seqfile_formats::format::{Direction, check_applies};
 
 /// The options that say what a table's definition says too.
 const DEFINED_BY_TABLES: [&str; 4] = ["from", "value_as", "jar", "cells"];
@@ -56,12 +56,12 @@ impl Opener {
 
 impl ReadOptions {
     /// The options that mean something for these paths, which are one of several inputs.
-    #[doc(hidden)]
     pub fn fitted_to(&self, paths: &[impl AsRef<Path>]) -> Result<Self> {
         let mut options =
             Self { recursive: self.recursive || self.ddl.is_some(), takes_copies: true, ..self.clone() };
         let is_metastore = paths.iter().any(|path| hive::is_address(path.as_ref()));
-        let (mut formats, mut is_converted) = (Vec::new(), false);
+        let mut formats = Vec::new();
+        let mut is_converted = false;
         if !is_metastore {
             let plain =
                 Self { recursive: true, format: self.format, remote: self.remote.clone(), ..Self::new() };
@@ -80,7 +80,8 @@ impl ReadOptions {
         if formats == [Format::Parquet] {
             ["key_as", "value_as", "cells"].iter().for_each(|name| options.unset(name));
         }
-        let (opener, has_table) = (Opener::new(options.clone())?, is_metastore || options.ddl.is_some());
+        let opener = Opener::new(options.clone())?;
+        let has_table = is_metastore || options.ddl.is_some();
         let is_idle = |option: &&Declaration| opener.check_option(option, &formats, has_table).is_err();
         options.given().into_iter().filter(is_idle).for_each(|option| options.unset(option.name));
         Ok(options)
@@ -104,12 +105,11 @@ impl Files {
     }
 
     /// Refuses options that would change records, for a look at how a SequenceFile stores them.
-    #[doc(hidden)]
     pub fn check_stored_form(&self) -> Result<()> {
         let options = &self.opener.options;
         let is_changed =
             ["key_class", "value_class", "encoding", "key", "cells"].iter().any(|name| options.has(name));
-        if is_changed || !matches!(options.format, None | Some(Format::Seq | Format::MapFile)) {
+        if is_changed || !options.format.is_none_or(Format::is_sequence_file) {
             let cause =
                 "this takes SequenceFiles as they are, so {from}, {encoding}, {key} and classes do not apply";
             return Err(Error::usage(worded(cause)));

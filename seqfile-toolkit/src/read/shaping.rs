@@ -14,6 +14,7 @@ use seqfile_table::key::Rekey;
 use seqfile_table::scan::{Bounds, Scan};
 use seqfile_table::{Rows, Stream, TableSchema, is_table_row};
 
+use super::ahead::ReadAhead;
 use super::{InputFile, Opener};
 use crate::Monitor;
 
@@ -32,7 +33,8 @@ pub struct Shaping {
 impl Shaping {
     /// For files whose records all fit `schema`.
     pub fn new(opener: &Arc<Opener>, schema: Arc<Schema>) -> Result<Self> {
-        let (options, request) = (&opener.options, &opener.request);
+        let options = &opener.options;
+        let request = &opener.request;
         let mut shaping = Self {
             opener: opener.clone(),
             rekey: None,
@@ -105,8 +107,8 @@ pub fn may_want(opener: &Opener, file: &InputFile, schema: Option<&Arc<Schema>>)
     {
         return true;
     }
-    let (values, types) =
-        (opener.partition_of(file), file.table.as_ref().map(|place| &place.table.partition_types));
+    let values = opener.partition_of(file);
+    let types = file.table.as_ref().map(|place| &place.table.partition_types);
     let fields: Vec<_> = match schema {
         Some(schema)
             if !schema.partition().iter().map(|(name, _)| name).eq(values.iter().map(|(name, _)| name)) =>
@@ -146,33 +148,39 @@ pub fn united<'a>(
     files: impl Iterator<Item = &'a InputFile>,
 ) -> Result<Arc<Schema>> {
     let has_own_columns = is_table_row(first.value()) || stored::has_own_rows(first);
-    let look = Opener {
+    let look = Arc::new(Opener {
         monitor: Monitor::new(),
         losses: Losses::ignored().clone(),
         scan: Scan { columns: Some(Vec::new()), ..Scan::default() },
         ..opener.clone()
-    };
-    // What is amiss with a file is reported when it is read.
-    let type_of = |file: &InputFile| match &file.table {
-        Some(place) => Some(place.table.schema().value().data_type()),
-        None if has_own_columns
+    });
+    let needs_look = |file: &InputFile| {
+        has_own_columns
             && opener.value.spec.is_none()
-            && file.size().is_some_and(|size| size > 0) =>
-        {
-            Some(look.open(file).ok()??.schema().value().data_type())
+            && file.table.is_none()
+            && file.size().is_some_and(|size| size > 0)
+    };
+    let files: Vec<_> = files.enumerate().collect();
+    let mut ahead = ReadAhead::new(&look, files.iter().copied().filter(|(_, file)| needs_look(file)));
+    // What is amiss with a file is reported when it is read.
+    let mut type_of = |index, file: &InputFile| match &file.table {
+        Some(place) => Some(place.table.schema().value().data_type()),
+        None if needs_look(file) => {
+            Some(look.open_fetched(file, ahead.take(index)).ok()??.schema().value().data_type())
         }
         None => None,
     };
 
     let own = first.value().data_type();
-    let (mut wide, mut last) = (own.clone(), None);
+    let mut wide = own.clone();
+    let mut last = None;
     let mut widths = vec![(width(&own), None)];
-    for file in files {
+    for (index, file) in files {
         let table = file.table.as_ref().map(|place| Arc::as_ptr(&place.table));
         if table.is_some() && std::mem::replace(&mut last, table) == table {
             continue;
         }
-        let Some(found @ Type::Row(_)) = type_of(file) else { continue };
+        let Some(found @ Type::Row(_)) = type_of(index, file) else { continue };
         widths.push((width(&found), Some(file)));
         wide = wide.widen(&found).unwrap_or(wide);
     }

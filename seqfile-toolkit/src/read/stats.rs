@@ -46,7 +46,9 @@ impl Sizes {
 impl Stats {
     pub(super) fn measure(source: SeqSource, file_size: Option<u64>) -> Result<Self> {
         let order = source.schema().key().order().ok().cloned();
-        let (mut stats, mut is_sorted, mut last_key) = (Self::default(), true, Vec::new());
+        let mut stats = Self::default();
+        let mut is_sorted = true;
+        let mut last_key = Vec::new();
 
         let mut pipeline = Pipeline::new(source);
         while let Some(batch) = pipeline.next_batch()? {

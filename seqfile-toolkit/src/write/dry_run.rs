@@ -13,6 +13,7 @@ use super::layout::{Job, Unit};
 use super::resume::{self, Contents};
 use super::{Plan, STANDARD_OUTPUT};
 use crate::database::Database;
+use crate::job_output::check_job_output;
 use crate::{Files, Query, ReadOptions, WriteOptions};
 
 /// What a job does with one file or folder of its output.
@@ -134,7 +135,7 @@ impl WriteOptions {
 
     fn step_for_view(&self, folder: &Location, name: &str) -> Result<Step> {
         let file = folder.sibling("_views").join(format!("{name}.sql"));
-        file.check_free(self.resume || self.force)?;
+        file.check_free(self.resume || self.force, check_job_output)?;
         let action = if file.stat()?.is_some() { Action::Replace } else { Action::Write };
         Ok(Step { action, place: file.to_string(), detail: Some("a view".into()) })
     }
@@ -142,7 +143,7 @@ impl WriteOptions {
     /// The folders of what is at `place`, if that may be replaced as a whole.
     fn outgoing(&self, place: &Location) -> Result<BTreeSet<PathBuf>> {
         self.destination(Some(place.clone()))?;
-        place.check_free(self.force)?;
+        place.check_free(self.force, check_job_output)?;
         Ok(match place.stat()?.map(|entry| entry.kind()) {
             Some(EntryKind::File) => [PathBuf::new()].into(),
             Some(EntryKind::Folder) => {

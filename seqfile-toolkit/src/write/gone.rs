@@ -10,6 +10,7 @@ use seqfile_core::{Error, ErrorKind, Result};
 use super::layout::Job;
 use super::listed;
 use crate::Remote;
+use crate::options::{Declaration, Given, Kind, OptionValue};
 use crate::remote::locate;
 
 /// What becomes of a partition that the input no longer has, when a job is resumed.
@@ -122,4 +123,16 @@ impl<'a> Judge<'a> {
 pub fn is_lost(input: &str, remote: &Remote) -> bool {
     let found = locate(remote, input.as_ref()).and_then(|input| input.stat());
     !found.is_ok_and(|found| found.is_some_and(|entry| entry.size() > 0))
+}
+
+impl OptionValue for Gone {
+    const KIND: Kind = Kind::Text;
+
+    fn read(_: &Declaration, given: &Given) -> Result<Self> {
+        given.text()?.parse()
+    }
+
+    fn spelled(&self) -> String {
+        self.to_string()
+    }
 }

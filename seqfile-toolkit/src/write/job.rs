@@ -1,10 +1,11 @@
 //! From files to an output, a unit at a time.
 
 use std::path::Path;
+use std::sync::Mutex;
 
+use crate::job_output::TABLE_DEFINITIONS;
 use seqfile_connectors::remote::is_url;
 use seqfile_core::Result;
-use seqfile_core::storage::TABLE_DEFINITIONS;
 use seqfile_hive::create::Copy;
 use seqfile_hive::table::Table;
 use seqfile_table::Stream;
@@ -15,8 +16,9 @@ use super::partitions::{without_partition, write_all};
 use super::parts::PartFolder;
 use super::resume::Journal;
 use crate::database::Database;
-use crate::format::Holds;
+use crate::monitor::lock;
 use crate::{Files, Format, Inputs, Query, ReadOptions, WriteOptions};
+use seqfile_formats::format::Holds;
 
 impl WriteOptions {
     /// Writes what `query` gives of the files at `paths`, and gives the number of records.
@@ -45,35 +47,46 @@ impl WriteOptions {
     }
 
     pub(super) fn write_files(&self, files: &Files, path: &Path, is_in_database: bool) -> Result<u64> {
-        let format = self.format_at(path)?;
         let mut inputs = files.clone().open()?;
-        let Some(layout) = self.lay_out(files, &mut inputs, path, is_in_database)? else {
-            if format.has_columns() || format.descriptor().holds == Holds::Records {
-                files.check_mixed_partitions()?;
-            }
-            let source =
-                if inputs.has_schema() { finish(files, inputs.into(), format)? } else { inputs.into() };
-            return self.write(source, path);
-        };
+        let is_printed = path == "-" && !self.writes_folder();
+        let layout = if is_printed { None } else { self.lay_out(files, &mut inputs, path, is_in_database)? };
+        match layout {
+            None => self.write_as_one(files, inputs, path),
+            Some(layout) => layout.write(files, inputs, path),
+        }
+    }
 
-        let tree = layout.job(files).tree(path)?;
-        let mut count = 0;
-        for unit in &layout.units {
-            count += tree.unit(unit, files, || layout.write_unit(unit, files, &mut inputs, &tree))?;
+    /// Writes all `inputs` as one stream.
+    fn write_as_one(&self, files: &Files, inputs: Inputs, path: &Path) -> Result<u64> {
+        let format = self.format_at(path)?;
+        if format.has_columns() || format.descriptor().holds == Holds::Records {
+            files.check_mixed_partitions()?;
         }
-        if let Some(table) = files.table.as_ref().filter(|_| format == Format::Parquet) {
-            layout.add_definitions(table.definition(), path, &tree)?;
-        }
-        tree.publish().map(|()| count)
+        let source = if inputs.has_schema() { finish(files, inputs.into(), format)? } else { inputs.into() };
+        self.write(source, path)
     }
 }
 
 impl FolderLayout {
-    fn write_unit(&self, unit: &Unit, files: &Files, inputs: &mut Inputs, tree: &Tree) -> Result<u64> {
+    /// Writes and publishes the folder at `path`, and gives the number of records.
+    fn write(&self, files: &Files, inputs: Inputs, path: &Path) -> Result<u64> {
+        let tree = self.job(files).tree(path)?;
+        let inputs = Mutex::new(inputs);
+        let count = self.job(files).write_units(&tree, path, |unit, tree| {
+            let own = lock(&inputs).take(&unit.indexes);
+            self.write_unit(unit, files, own, tree)
+        })?;
+        if let Some(table) = files.table.as_ref().filter(|_| self.plan.format == Format::Parquet) {
+            self.add_definitions(table.definition(), path, &tree)?;
+        }
+        tree.publish().map(|()| count)
+    }
+
+    fn write_unit(&self, unit: &Unit, files: &Files, inputs: Inputs, tree: &Tree) -> Result<u64> {
         let plan = &self.plan;
-        let mut source = finish(files, inputs.take(&unit.indexes).into(), plan.format)?;
+        let mut source = finish(files, inputs.into(), plan.format)?;
         if !self.goes_by_files {
-            return write_all(plan, tree, source, self.partition_names.as_deref());
+            return write_all(plan, tree, source, self.partition_names.as_ref());
         }
         if !self.partition_places.is_empty() && !plan.stores_partition_columns() {
             source = without_partition(source);
@@ -132,5 +145,6 @@ impl Job<'_> {
 /// What follows the choice of rows, for an output of `format`.
 pub fn finish(files: &Files, source: Stream, format: Format) -> Result<Stream> {
     let options = &files.opener.options;
-    options.query.finish(source, Some(format)).map(|source| options.hold_to_specs(source, Some(format)))
+    let source = options.query.finish_parsed(&files.opener.request, source, Some(format))?;
+    Ok(options.hold_to_specs(source, Some(format)))
 }

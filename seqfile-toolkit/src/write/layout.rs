@@ -8,14 +8,14 @@ use seqfile_core::storage::EntryKind;
 use seqfile_core::stream::Source;
 use seqfile_core::wording::worded;
 use seqfile_core::{Error, ErrorKind, Result, Schema};
-use seqfile_table::TableSchema;
+use seqfile_table::{ColumnNames, TableSchema};
 
 use super::job::finish;
 use super::partitions::{as_in_folder, find_partition_columns, folder_of};
 use super::{Plan, resume};
-use crate::format::{Direction, without_endings};
 use crate::options::refuse_any;
 use crate::{Files, Format, InputFile, Inputs, WriteOptions};
+use seqfile_formats::format::{Direction, without_endings};
 
 /// How many parts' worth of input make a unit that can be resumed.
 const PARTS_PER_UNIT: u64 = 8;
@@ -75,7 +75,7 @@ pub struct FolderLayout {
     pub plan: Plan,
     pub fields: Fields,
     /// The partition columns as `--partition-by` names them, and their places among the fields.
-    pub partition_names: Option<String>,
+    pub partition_names: Option<ColumnNames>,
     pub partition_places: Vec<usize>,
     /// Whether each input goes into one folder as it is, without a sort.
     pub goes_by_files: bool,
@@ -109,7 +109,7 @@ impl WriteOptions {
         let partition_names = match &self.partition_by {
             None if self.keeps_partitions(files, path, format, is_in_database)? => {
                 let own: Vec<_> = inputs.schema().partition().iter().map(|(name, _)| &**name).collect();
-                (!own.is_empty()).then(|| own.join(","))
+                (!own.is_empty()).then(|| own.into_iter().collect())
             }
             names => names.clone(),
         };
@@ -128,7 +128,7 @@ impl WriteOptions {
         }
         let schema = finish(files, inputs.take(&[]).into(), format)?.schema().clone();
         let columns = TableSchema::of_sides(&schema, self.chosen_sides());
-        let partition_places = find_partition_columns(columns.fields(), partition_names.as_deref())?;
+        let partition_places = find_partition_columns(columns.fields(), partition_names.as_ref())?;
         let has_own_partitions =
             query.select.is_none() && partition_places.iter().copied().eq(columns.partition_places());
         let goes_by_files = (partition_places.is_empty() || has_own_partitions) && query.goes_file_by_file();

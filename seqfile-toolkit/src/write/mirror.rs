@@ -10,9 +10,9 @@ use super::job::finish;
 use super::layout::{Job, Unit};
 use super::partitions::without_partition;
 use super::{Gone, Plan};
-use crate::format::without_endings;
 use crate::options::refuse_any;
 use crate::{Files, Format, InputFile, WriteOptions};
+use seqfile_formats::format::without_endings;
 
 impl WriteOptions {
     /// Writes a folder with the same tree as `files` have, and an output for each. Gives the number of all records.
@@ -20,36 +20,33 @@ impl WriteOptions {
         let options = self.watching(files);
         let units = options.mirror_units(files)?;
         let usual = Plan::new(options.clone(), path.as_ref(), true)?;
-        let tree = Job::mirror(files, &options, &units).tree(path.as_ref())?;
-        let mut count = 0;
+        let job = Job::mirror(files, &options, &units);
+        let tree = job.tree(path.as_ref())?;
         let access_to_folders = files.monitor().access_to_folders()?;
-        for (unit, file) in units.iter().zip(files.iter()) {
-            count += tree.unit(unit, files, || {
-                let inputs = files.with(vec![file.clone()]).open()?;
-                if inputs.wanted_files().next().is_none() {
-                    return Ok(0);
-                }
-                let (plan, name) = if self.keep_format {
-                    options.plan_as_it_is(files, file, inputs.schema())?
-                } else {
-                    (usual.clone(), mirrored_name(&usual, file))
-                };
-                let name_clash = |error: Error| match error.kind() {
-                    ErrorKind::Exists => {
-                        error.hint(format_args!("{file} and another input have one name here"))
-                    }
-                    _ => error,
-                };
-                let mut access = access_to_folders.clone();
-                access.narrow(&file.entry);
-                let source = without_partition(finish(files, inputs.into(), plan.format)?);
-                plan.fill(source, |schema| {
-                    tree.child(&name)
-                        .and_then(|place| plan.start(place.limit(access), schema))
-                        .map_err(name_clash)
-                })
-            })?;
-        }
+        let count = job.write_units(&tree, path.as_ref(), |unit, tree| {
+            let file = unit.inputs(files)[0];
+            let inputs = files.with(vec![file.clone()]).open()?;
+            if inputs.wanted_files().next().is_none() {
+                return Ok(0);
+            }
+            let (plan, name) = if self.keep_format {
+                options.plan_as_it_is(files, file, inputs.schema())?
+            } else {
+                (usual.clone(), mirrored_name(&usual, file))
+            };
+            let name_clash = |error: Error| match error.kind() {
+                ErrorKind::Exists => error.hint(format_args!("{file} and another input have one name here")),
+                _ => error,
+            };
+            let mut access = access_to_folders.clone();
+            access.narrow(&file.entry);
+            let source = without_partition(finish(files, inputs.into(), plan.format)?);
+            plan.fill(source, |schema| {
+                tree.child(&name)
+                    .and_then(|place| plan.start(place.limit(access), schema))
+                    .map_err(name_clash)
+            })
+        })?;
         tree.publish().map(|()| count)
     }
 

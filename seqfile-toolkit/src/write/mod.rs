@@ -2,6 +2,7 @@
 
 mod database;
 mod dry_run;
+mod few_partitions;
 mod gone;
 mod in_place;
 mod job;
@@ -16,6 +17,7 @@ mod resume;
 mod row_parts;
 mod tear;
 mod tree;
+mod units;
 
 use std::fmt::Display;
 use std::io::Write;
@@ -28,20 +30,21 @@ use seqfile_core::stream::Sink;
 use seqfile_core::wording::worded;
 use seqfile_core::{Codec, Error, Result, Schema};
 use seqfile_lake::TableFormat;
-use seqfile_table::{Sides, Stream, TableSchema};
+use seqfile_table::{ColumnNames, Sides, Stream, TableSchema};
 
-use crate::options::{options, refuse_any};
+use crate::job_output::check_job_output;
+use crate::options::refuse_any;
 use crate::remote::locate;
-use crate::{Format, Monitor, Remote, format};
+use crate::{Format, Monitor, Remote};
 pub use dry_run::{Action, Step};
 pub use gone::Gone;
 pub use in_place::InPlace;
-pub(crate) use parts::piece_size;
 pub(crate) use plan::Plan;
 use plan::Started;
+use seqfile_formats::FormatWriteOptions;
 use tree::Tree;
 
-options! {
+seqfile_formats::options! {
     /// The options for writing.
     WriteOptions
     "Writing" {
@@ -62,7 +65,7 @@ options! {
     }
     "Writing a folder" {
         /// Write Hive's a=…/b=… folders for these columns
-        partition_by: maybe String [.value("A,B").rare()],
+        partition_by: maybe ColumnNames [.value("A,B").rare()],
         /// Fill one part after another up to about SIZE
         max_file_size: maybe u64 [.value("SIZE").rare()],
         /// Write N parts, by Hadoop's HashPartitioner
@@ -79,30 +82,17 @@ options! {
     "Writing a SequenceFile" {
         /// none, record or block (default: the input's, else block)
         compression: maybe Layout [.value("LAYOUT").rare()],
-        /// How many plain bytes fill a block (default: 1000000)
-        block_size: maybe usize [.value("SIZE").rare()],
-        /// Add a pair to the header's metadata; may be repeated
-        metadata: gathered Vec<(String, String)> [.named("meta").keyword("metadata").value("K=V").rare()],
-        /// A fixed sync marker, for reproducible files
-        sync_marker: maybe [u8; 16] [.named("sync").value("HEX32").rare()],
         /// Add to the output if it exists, as Hadoop appends
         append: plain bool [.rare()],
     }
     "Writing text, CSV and Parquet" {
         /// What goes between key and value, or between the cells of CSV
         separator: maybe Vec<u8> [.named("output_separator").keyword("separator").value("S").rare()],
-        /// In CSV, the text for null (default: an empty cell)
-        null: maybe Vec<u8> [.named("output_null").value("S").rare()],
-        /// In CSV, put ' before cells that a spreadsheet would run as formulas
-        spreadsheet: plain bool [.rare()],
-        /// Start CSV with the byte order mark by which Excel knows UTF-8
-        bom: plain bool [.rare()],
-        /// In Parquet, store times in nanoseconds instead of microseconds
-        nanoseconds: plain bool [.rare()],
-        /// In Parquet, store timestamps and decimals as Hive 2 and 3 need them
-        legacy_types: plain bool [.rare()],
         /// In Parquet, turn wall-clock timestamps into instants in this zone
         output_timezone: maybe String [.value("ZONE").hyphen().rare()],
+    }
+    nested {
+        formats: FormatWriteOptions,
     }
     internal {
         remote: Remote,
@@ -113,13 +103,15 @@ options! {
 const MOST_LISTED: usize = 50;
 
 /// The name that errors give it.
-#[doc(hidden)]
 pub const STANDARD_OUTPUT: &str = "standard output";
 
 impl WriteOptions {
-    /// Adds a pair to a SequenceFile's header.
-    pub fn metadata(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
-        self.metadata.push((key.into(), value.into()));
+    /// The options that belong to one format, such as [`ParquetOptions`](seqfile_formats::ParquetOptions).
+    pub fn format_options<T>(mut self, options: T) -> Self
+    where
+        FormatWriteOptions: AsMut<T>,
+    {
+        *self.formats.as_mut() = options;
         self
     }
 
@@ -147,7 +139,6 @@ impl WriteOptions {
     }
 
     /// The format of an output at `path`.
-    #[doc(hidden)]
     pub fn format_at(&self, path: &Path) -> Result<Format> {
         self.format.map_or_else(|| Format::of_path(path), Ok)
     }
@@ -172,9 +163,7 @@ impl WriteOptions {
         ])?;
         let plan = self.plan_for_source(path)?;
         match self.location(path)? {
-            Some(location) if self.append && location.stat()?.is_some() => {
-                format::seq::append(&plan, &location, schema).map(Started::Records)
-            }
+            Some(location) if self.append && location.stat()?.is_some() => plan.append(&location, schema),
             None if self.append => {
                 Err(Error::usage(worded("{append} needs a file")).suggest("name it with {output}"))
             }
@@ -187,7 +176,7 @@ impl WriteOptions {
         let source = source.into();
         let path = path.as_ref();
         let plan = self.plan_for_source(path)?;
-        let names = self.partition_by.as_deref();
+        let names = self.partition_by.as_ref();
         let tree = match (self.table_format(), names) {
             (None, None) => return plan.fill(source, |schema| self.start(path, schema)),
             (None, Some(_)) => Tree::staged(self.destination_at(path)?, &self.monitor)?,
@@ -227,7 +216,7 @@ impl WriteOptions {
 
     /// Set if the output is an Iceberg or Delta table.
     fn table_format(&self) -> Option<TableFormat> {
-        self.format?.descriptor().table_format
+        TableFormat::of(self.format?)
     }
 
     /// The place of an output in a format of your own, under the same rules for replacing as any other.
@@ -258,7 +247,11 @@ impl WriteOptions {
         let access = self.monitor.access()?;
         // A file that is begun by appending is appended to again.
         let access = if self.append { access.sparing_owner() } else { access };
-        Ok(Destination::from(location).replace(self.force).crc(self.crc).limit(access))
+        Ok(Destination::from(location)
+            .replace(self.force)
+            .check_folder(check_job_output)
+            .crc(self.crc)
+            .limit(access))
     }
 }
 

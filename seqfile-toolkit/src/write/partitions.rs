@@ -1,6 +1,7 @@
-//! Rows into Hive's partition folders. They are sorted by partition first, so one file is open at a time.
+//! Rows into Hive's partition folders. Unless those are few, the rows are sorted first, so one file is open at a time.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use seqfile_core::loss::{LossKind, Losses};
@@ -8,12 +9,14 @@ use seqfile_core::model::{Fields, Type, Value};
 use seqfile_core::stream::{Batch, Need, Pipeline, Source};
 use seqfile_core::wording::{Setting, worded};
 use seqfile_core::{Error, Result, Schema};
+use seqfile_formats::format::Create;
 use seqfile_formats::spec::stored;
 use seqfile_hive::folders::partition_name;
 use seqfile_join::Sorter;
-use seqfile_table::key::{Key, find_columns};
-use seqfile_table::{Rows, Stream, Table, TableSchema, find_column};
+use seqfile_table::key::Key;
+use seqfile_table::{ColumnNames, Rows, Stream, Table, TableSchema, find_column};
 
+use super::few_partitions::write_few;
 use super::parts::PartFolder;
 use super::plan::Plan;
 use super::tree::Tree;
@@ -45,77 +48,126 @@ pub fn as_in_folder(text: &str, data_type: &Type) -> String {
 }
 
 /// The places among `fields` of the columns `names`, as in `a,b`.
-pub fn find_partition_columns(fields: &Fields, names: Option<&str>) -> Result<Vec<usize>> {
-    let places = names.map_or(Ok(Vec::new()), |names| find_columns(fields, names));
+pub fn find_partition_columns(fields: &Fields, names: Option<&ColumnNames>) -> Result<Vec<usize>> {
+    let places = names.map_or(Ok(Vec::new()), |names| names.places(fields));
     places.map_err(|error| error.context(Setting::new("partition_by")))
 }
 
 /// Writes all of `source` into `tree`, by the columns `names` if there are any, and gives the number of rows.
-pub fn write_all(plan: &Plan, tree: &Tree, source: Stream, names: Option<&str>) -> Result<u64> {
+pub fn write_all(plan: &Plan, tree: &Tree, source: Stream, names: Option<&ColumnNames>) -> Result<u64> {
     match names {
-        Some(names) => write_sorted(plan, tree, source, names),
+        Some(names) => write_partitions(plan, tree, source, names),
         None => plan.fill(source, |schema| PartFolder::new(plan, tree, PathBuf::new()).start(schema)),
     }
 }
 
-/// Writes each row into the folder for its values of the columns `names`, and gives their number.
-fn write_sorted(plan: &Plan, tree: &Tree, source: Stream, names: &str) -> Result<u64> {
-    let columns = TableSchema::new(source.schema()).warning_of_unknown_classes();
-    let fields = columns.fields().clone();
-    let losses = plan.losses_in_folders(source.schema().losses()).clone();
-    let chosen = find_partition_columns(&fields, Some(names))?;
-    let others: Vec<_> = columns.all().into_iter().filter(|place| !chosen.contains(place)).collect();
-    if others.is_empty() {
-        return Err(Error::usage(worded("{partition_by} leaves no column for the files")));
-    }
-    if let Some(field) = chosen
-        .iter()
-        .map(|&place| &fields[place])
-        .find(|field| field.data_type().is_nested() || *field.data_type() == Type::Bytes)
-    {
-        return Err(Error::usage(format!(
-            "the column {} is {}, which cannot name a folder",
-            field.name(),
-            field.data_type()
-        )));
-    }
+/// How rows are divided among folders.
+pub struct Partitioning {
+    /// All columns, under a key of the partition columns.
+    by_partition: Rows,
+    pub columns: TableSchema,
+    /// The places of the partition columns, and those columns.
+    pub chosen: Vec<usize>,
+    pub chosen_fields: Fields,
+    /// The places of the columns that the files hold, and the rows that they make.
+    pub stored_places: Vec<usize>,
+    pub in_files: Rows,
+    losses: Losses,
+}
 
-    if let Some(name) =
-        chosen.iter().map(|&place| fields[place].name()).find(|name| name.starts_with(['_', '.']))
-    {
-        return Err(Error::usage(format!("readers would pass over folders named after the column {name}"))
+impl Partitioning {
+    fn new(plan: &Plan, schema: &Arc<Schema>, names: &ColumnNames) -> Result<Self> {
+        let columns = TableSchema::new(schema).warning_of_unknown_classes();
+        let fields = columns.fields().clone();
+        let losses = plan.losses_in_folders(schema.losses()).clone();
+        let chosen = find_partition_columns(&fields, Some(names))?;
+        let others: Vec<_> = columns.all().into_iter().filter(|place| !chosen.contains(place)).collect();
+        if others.is_empty() {
+            return Err(Error::usage(worded("{partition_by} leaves no column for the files")));
+        }
+        if let Some(field) = chosen
+            .iter()
+            .map(|&place| &fields[place])
+            .find(|field| field.data_type().is_nested() || *field.data_type() == Type::Bytes)
+        {
+            return Err(Error::usage(format!(
+                "the column {} is {}, which cannot name a folder",
+                field.name(),
+                field.data_type()
+            )));
+        }
+
+        if let Some(name) =
+            chosen.iter().map(|&place| fields[place].name()).find(|name| name.starts_with(['_', '.']))
+        {
+            return Err(Error::usage(format!(
+                "readers would pass over folders named after the column {name}"
+            ))
             .suggest("rename it with {select}"));
+        }
+
+        let stored_places = if plan.stores_partition_columns() { columns.all() } else { others };
+        let kept: Fields = stored_places.iter().map(|&place| fields[place].clone()).collect();
+        let key: Option<Vec<_>> =
+            stored::key_columns(schema).iter().map(|name| find_column(&kept, name).ok()).collect();
+        let key = key.filter(|places| !places.is_empty()).map(|places| Key::of_places(&kept, places));
+        let in_files = Rows::under(kept, key)?.made_from(schema);
+        let by_partition = Rows::under(fields.clone(), Some(Key::of_places(&fields, chosen.clone())))?;
+        Ok(Self {
+            columns: TableSchema::new(by_partition.schema()),
+            by_partition: by_partition.made_from(schema),
+            chosen_fields: chosen.iter().map(|&place| fields[place].clone()).collect(),
+            chosen,
+            stored_places,
+            in_files,
+            losses,
+        })
     }
 
-    let stored_places = if plan.stores_partition_columns() { columns.all() } else { others };
-    let kept: Fields = stored_places.iter().map(|&place| fields[place].clone()).collect();
-    let key: Option<Vec<_>> =
-        stored::key_columns(source.schema()).iter().map(|name| find_column(&kept, name).ok()).collect();
-    let key = key.filter(|places| !places.is_empty()).map(|places| Key::of_places(&kept, places));
-    let in_files = Rows::under(kept, key)?.made_from(source.schema());
-    let by_partition = Rows::under(fields.clone(), Some(Key::of_places(&fields, chosen.clone())))?;
-    let sorted_columns = TableSchema::new(by_partition.schema());
-    let by_partition = by_partition.made_from(source.schema());
-
-    let keyed = source.into_table().project(by_partition, move |batch| batch.all_columns(&columns));
-    let sorted = Sorter::new().memory(SORT_MEMORY).sort(keyed.encode(Need::Records))?;
-    let runs = Runs::new(sorted);
-    let mut count = 0;
-    while let Some(row) = runs.next_run(&sorted_columns)? {
-        let folder = folder_of(
-            chosen
-                .iter()
-                .map(|&place| (fields[place].name().into(), spelled(&row[place], fields[place].data_type()))),
-            &losses,
+    /// The folder for the rows that have `partition` in the partition columns.
+    pub fn folder(&self, plan: &Plan, tree: &Tree, partition: Vec<Value<'static>>) -> Result<PartFolder> {
+        let named = self.chosen_fields.iter().zip(&partition);
+        let path = folder_of(
+            named.map(|(field, value)| (field.name().into(), spelled(value, field.data_type()))),
+            &self.losses,
         )?;
-        let all = sorted_columns.clone();
-        let places = stored_places.clone();
-        let rows =
-            Table::decode(runs.clone()).project(in_files.clone(), move |batch| batch.columns(&all, &places));
-        let partition = chosen.iter().map(|&place| row[place].clone().into_owned()).collect();
-        count += plan.fill(rows.into(), |schema| {
-            PartFolder { partition, ..PartFolder::new(plan, tree, folder) }.start(schema)
-        })?;
+        Ok(PartFolder { partition, ..PartFolder::new(plan, tree, path) })
+    }
+}
+
+/// Writes each row into the folder for its values of the columns `names`, and gives their number.
+fn write_partitions(plan: &Plan, tree: &Tree, source: Stream, names: &ColumnNames) -> Result<u64> {
+    let partitioning = Arc::new(Partitioning::new(plan, source.schema(), names)?);
+    let columns = TableSchema::new(source.schema());
+    let may_be_few = !matches!(plan.create(), Create::Records(_))
+        && plan.options.parts.is_none()
+        && !source.schema().losses().sets_aside();
+
+    let count = Arc::new(AtomicU64::new(0));
+    let counter = count.clone();
+    let mut rows = source.into_table().project(partitioning.by_partition.clone(), move |batch| {
+        batch.all_columns(&columns).inspect(|_| _ = counter.fetch_add(batch.len() as u64, Relaxed))
+    });
+    if may_be_few {
+        rows = write_few(plan, tree, &partitioning, rows)?;
+    }
+    let sorted_count = write_sorted(plan, tree, &partitioning, rows)?;
+    Ok(if may_be_few { count.load(Relaxed) } else { sorted_count })
+}
+
+fn write_sorted(plan: &Plan, tree: &Tree, partitioning: &Arc<Partitioning>, rows: Table) -> Result<u64> {
+    let runs = Runs::new(Sorter::new().memory(SORT_MEMORY).sort(rows.encode(Need::Records))?);
+    let mut count = 0;
+    while let Some(row) = runs.next_run(&partitioning.columns)? {
+        let folder = partitioning.folder(
+            plan,
+            tree,
+            partitioning.chosen.iter().map(|&place| row[place].clone()).collect(),
+        )?;
+        let own = partitioning.clone();
+        let rows = Table::decode(runs.clone())
+            .project(own.in_files.clone(), move |batch| batch.columns(&own.columns, &own.stored_places));
+        count += plan.fill(rows.into(), |schema| folder.start(schema))?;
     }
     Ok(count)
 }

@@ -14,7 +14,8 @@ use super::plan::{Plan, Started};
 use super::record_parts::RecordParts;
 use super::row_parts::RowParts;
 use super::tree::Tree;
-use crate::format::{Create, CreateSink};
+use seqfile_formats::WriteRequest;
+use seqfile_formats::format::{Create, CreateSink};
 
 /// A folder of a tree that gets `part-r-00000` and so on.
 pub struct PartFolder {
@@ -66,11 +67,6 @@ impl PartFolder {
     }
 }
 
-/// How many plain bytes are added to a part of at most `max_size` at a time, and fill one of its blocks.
-pub fn piece_size(max_size: u64) -> usize {
-    (max_size / 16).clamp(1, 1_000_000) as usize
-}
-
 /// How the records of a batch are shared out.
 #[derive(Clone)]
 pub enum Sharing {
@@ -114,7 +110,7 @@ impl Sharing {
         for (size, index) in sizes.map(|size| size + overhead).zip(0..) {
             total += size;
             match shares.last_mut() {
-                Some(share) if total <= piece_size(max_size) => share.indexes.push(index),
+                Some(share) if total <= WriteRequest::piece_size(max_size) => share.indexes.push(index),
                 _ => {
                     total = size;
                     shares.push(Share { part: 0, indexes: vec![index] });
@@ -164,14 +160,14 @@ impl<S: Part> Parts<S> {
 
     fn start_part(&self) -> Result<S> {
         let (plan, destination) = self.folder.tree.next_part(&self.folder, &self.schema)?;
-        (self.create)(&plan, destination, &self.schema)
+        (self.create)(&plan.request, destination, &self.schema)
     }
 
     /// The sink for a share that adds at most `size` bytes to `part`. One that it would overfill is finished first.
     pub fn sink_for(&mut self, part: usize, size: usize) -> Result<&mut S> {
         if let Sharing::Filled { max_size, .. } = self.sharing {
             // A block that is still open, or the header, comes on top.
-            let room = max_size.saturating_sub((size + piece_size(max_size)) as u64);
+            let room = max_size.saturating_sub((size + WriteRequest::piece_size(max_size)) as u64);
             if self.size_bound > room {
                 self.size_bound = self.open[part].part_size()?.max(1);
             }

@@ -1,38 +1,35 @@
 //! The options for writing, checked, with the format and the codec that they and a path come to.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use seqfile_core::limits::FORMAT_MAX_SIZE;
 use seqfile_core::loss::{LossKind, Losses};
 use seqfile_core::model::Type;
-use seqfile_core::storage::Destination;
+use seqfile_core::storage::{Destination, Location};
 use seqfile_core::stream::{self, Sink};
 use seqfile_core::wording::worded;
 use seqfile_core::{Codec, Error, Result, Schema};
 use seqfile_lake::TableFormat;
 use seqfile_table::sink::AnyTableSink;
-use seqfile_table::written::TableFile;
-use seqfile_table::{Stream, TableSchema, is_table_row};
+use seqfile_table::{Stream, is_table_row};
 
 use super::parts;
 use super::tree::Tree;
-use crate::format::{Create, Direction, Holds, check_applies};
 use crate::options::{Declared, refuse_any};
 use crate::{Format, WriteOptions};
+use seqfile_formats::WriteRequest;
+use seqfile_formats::format::{Create, Direction, Holds, check_applies};
 
 const MAX_PARTS: usize = 100_000;
+/// How many plain bytes of rows all open parts may gather together.
+const MEMORY_OF_PARTS: usize = 64 << 20;
 
 #[derive(Clone)]
 pub struct Plan {
     pub options: WriteOptions,
     pub format: Format,
-    /// What compresses the file as a whole.
-    pub outer_codec: Option<Codec>,
-    /// The path, unless it is a folder's.
-    pub file_path: Option<PathBuf>,
-    /// Set for one file of an Iceberg or Delta table.
-    pub table_file: Option<TableFile>,
+    /// What is asked of that format for each file.
+    pub request: WriteRequest,
 }
 
 /// An output that is begun.
@@ -76,21 +73,25 @@ impl Plan {
             }
         }
 
-        let mut plan = Self {
-            options,
-            format,
-            outer_codec: None,
-            file_path: (!is_folder).then(|| path.into()),
-            table_file: None,
+        let mut request = WriteRequest {
+            options: options.formats.clone(),
+            sides: options.chosen_sides(),
+            compression: options.compression,
+            codec: options.codec.clone(),
+            level: options.level,
+            separator: options.separator.clone(),
+            timezone: options.output_timezone.clone(),
+            crc: options.crc,
+            is_named: options.format.is_some(),
+            path: (!is_folder).then(|| path.into()),
+            max_file_size: options.max_file_size,
+            max_gathered: options.parts.map(|count| (MEMORY_OF_PARTS / count).max(1 << 18)),
+            ..WriteRequest::default()
         };
-        plan.outer_codec = by_option.or(by_ending).map(|codec| plan.at_level(codec)).transpose()?;
-        let lacks_codec = format.descriptor().takes_codec && plan.outer_codec.is_none();
-        refuse_any(&[(plan.options.level.is_some() && lacks_codec, "{level} needs a codec")])?;
-        Ok(plan)
-    }
-
-    pub fn at_level(&self, codec: Codec) -> Result<Codec> {
-        self.options.level.map_or(Ok(codec.clone()), |level| codec.with_level(level))
+        request.outer_codec = by_option.or(by_ending).map(|codec| request.at_level(codec)).transpose()?;
+        let lacks_codec = format.descriptor().takes_codec && request.outer_codec.is_none();
+        refuse_any(&[(options.level.is_some() && lacks_codec, "{level} needs a codec")])?;
+        Ok(Self { options, format, request })
     }
 
     /// The ending by which a file in a folder reads back, with its dots. Hadoop's own formats go without.
@@ -98,7 +99,7 @@ impl Plan {
         let descriptor = self.format.descriptor();
         let own = descriptor.endings.first().copied().filter(|_| !descriptor.is_hadoops);
         own.into_iter()
-            .chain(self.outer_codec.as_ref().and_then(Codec::ending))
+            .chain(self.request.outer_codec.as_ref().and_then(Codec::ending))
             .map(|ending| format!(".{ending}"))
             .collect()
     }
@@ -107,17 +108,18 @@ impl Plan {
     pub fn keeps_name(&self, name: &Path) -> bool {
         let codec = self.format.codec_of(name).ok().flatten();
         Format::of_path(name).ok() == Some(self.format)
-            && codec.as_ref().and_then(Codec::ending) == self.outer_codec.as_ref().and_then(Codec::ending)
+            && codec.as_ref().and_then(Codec::ending)
+                == self.request.outer_codec.as_ref().and_then(Codec::ending)
     }
 
     /// Whether the files in a partition's folder hold its columns too.
     pub fn stores_partition_columns(&self) -> bool {
-        self.format.descriptor().table_format.is_some_and(TableFormat::stores_partition_columns)
+        TableFormat::of(self.format).is_some_and(TableFormat::stores_partition_columns)
     }
 
     /// Where the values go that a folder's name cannot hold. That is no loss where a table's metadata has them.
     pub fn losses_in_folders<'a>(&self, losses: &'a Losses) -> &'a Losses {
-        if self.format.descriptor().table_format.is_some() { Losses::ignored() } else { losses }
+        if TableFormat::of(self.format).is_some() { Losses::ignored() } else { losses }
     }
 
     /// Starts one output: a file, or a folder of parts.
@@ -132,10 +134,16 @@ impl Plan {
     /// Starts one file.
     pub fn sink(&self, destination: Destination, schema: &Arc<Schema>) -> Result<Started> {
         Ok(match self.create() {
-            Create::Records(create) => Started::Records(create(self, destination, schema)?),
-            Create::Text(create) => Started::Table(Box::new(create(self, destination, schema)?)),
-            Create::Columns(create) => Started::Table(Box::new(create(self, destination, schema)?)),
+            Create::Records(create) => Started::Records(create(&self.request, destination, schema)?),
+            Create::Text(create) => Started::Table(Box::new(create(&self.request, destination, schema)?)),
+            Create::Columns(create) => Started::Table(Box::new(create(&self.request, destination, schema)?)),
         })
+    }
+
+    /// Starts adding to the file at `location`.
+    pub fn append(&self, location: &Location, schema: &Arc<Schema>) -> Result<Started> {
+        let append = self.format.descriptor().append.expect("the options were checked");
+        append(&self.request, location, schema).map(Started::Records)
     }
 
     pub fn create(&self) -> Create {
@@ -156,11 +164,6 @@ impl Plan {
                 sink.finish().map(|()| count)
             }
         }
-    }
-
-    /// The columns that a table's format gets of records of `schema`.
-    pub fn columns(&self, schema: &Arc<Schema>) -> TableSchema {
-        TableSchema::of_sides(schema, self.options.chosen_sides()).warning_of_unknown_classes()
     }
 
     /// Reports what these records have and the format has no place for.
@@ -190,12 +193,10 @@ impl Plan {
 
     /// Whether the format has no place for partition columns, and the user has not chosen to do without them.
     fn loses_partitions(&self) -> bool {
-        let (descriptor, options) = (self.format.descriptor(), &self.options);
+        let descriptor = self.format.descriptor();
+        let options = &self.options;
         let is_outright = options.format.is_some() && descriptor.holds == Holds::Text;
-        let is_chosen = is_outright
-            || options.keys
-            || options.values
-            || matches!(self.format, Format::Text | Format::Bare | Format::Raw);
+        let is_chosen = is_outright || options.keys || options.values || descriptor.is_bare;
         descriptor.holds != Holds::Columns && !is_chosen
     }
 }
@@ -217,14 +218,10 @@ fn check_options(options: &WriteOptions, format: Format, is_folder: bool) -> Res
         ),
         (options.gone.is_some() && !options.resume, "{gone} needs {resume}"),
         (
-            options.crc && format.descriptor().table_format.is_some(),
+            options.crc && TableFormat::of(format).is_some(),
             "{crc} does not apply to an Iceberg or Delta table",
         ),
         (options.max_file_size == Some(0), "{max_file_size} must be above 0"),
-        (
-            options.block_size.is_some_and(|size| size > FORMAT_MAX_SIZE),
-            "{block_size} must be below 2G, the most that a SequenceFile can hold",
-        ),
     ])?;
     if format.descriptor().create.is_none() {
         return Err(Error::usage(format!("{format} can be read, but not written")));

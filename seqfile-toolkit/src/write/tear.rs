@@ -12,7 +12,7 @@ impl WriteOptions {
     pub fn tear_standard_output(&self) -> Result<()> {
         let plan = Plan::new(self.clone(), Path::new("-"), false)?;
         let mut end = plan.format.descriptor().torn_end.to_vec();
-        if let Some(codec) = &plan.outer_codec {
+        if let Some(codec) = &plan.request.outer_codec {
             codec.compress(&std::mem::take(&mut end), &mut end)?;
         }
         io::stdout().write_all(&end)?;

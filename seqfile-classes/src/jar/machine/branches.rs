@@ -42,7 +42,8 @@ impl Machine<'_> {
                 (Test(state.pop(1)?, relation, atom.clone().into()), target)
             }
             Op::If(relation, Operands::Two(width), target) => {
-                let (right, left) = (state.pop(width)?, state.pop(width)?);
+                let right = state.pop(width)?;
+                let left = state.pop(width)?;
                 (Test(left, relation, right), target)
             }
             Op::Switch(ref cases, default) => {

@@ -63,7 +63,8 @@ impl Machine<'_> {
 
     /// `class` and its superclasses as far as the jars have them, and the name of the first that they lack.
     fn lineage(&mut self, class: &Name) -> Result<(Vec<Rc<ClassFile>>, Name)> {
-        let (mut classes, mut name) = (Vec::new(), class.clone());
+        let mut classes = Vec::new();
+        let mut name = class.clone();
         while let Some(class) = self.load(&name)? {
             if classes.len() == MAX_ANCESTORS {
                 return Err(Error::corrupt(format!("the superclasses of {} have no end", java_name(&name))));
@@ -78,7 +79,8 @@ impl Machine<'_> {
     /// Finds `wanted` from `class` upwards, and then among the default methods of their interfaces.
     pub(super) fn resolve(&mut self, class: &Name, wanted: &Member) -> Result<Target> {
         let (mut classes, unseen) = self.lineage(class)?;
-        let (mut next, mut seen) = (0, BTreeSet::new());
+        let mut next = 0;
+        let mut seen = BTreeSet::new();
         while let Some(class) = classes.get(next).cloned() {
             if let Some(method) = class.method(wanted).filter(|method| !method.code.is_empty()) {
                 return Ok(Target::Code(method));
@@ -173,8 +175,10 @@ impl Machine<'_> {
 
     pub(super) fn get_static(&mut self, state: &mut State, field: &Member) -> Result<Value> {
         let declarer = self.declarer(field)?;
-        let (id, slot) = (self.statics_id(&declarer), Slot::Field(declarer.clone(), field.name.clone()));
-        let (owner, what) = (Atom::Object(id).into(), format!("the field {field}").into());
+        let id = self.statics_id(&declarer);
+        let slot = Slot::Field(declarer.clone(), field.name.clone());
+        let owner = Atom::Object(id).into();
+        let what = format!("the field {field}").into();
         if state.heap.object(id).is_some() {
             return Ok(state.heap.get(&owner, &slot, &what));
         }

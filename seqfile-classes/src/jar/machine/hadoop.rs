@@ -20,7 +20,8 @@ pub(super) const VARINTS: [&str; 2] = ["org/apache/mahout/math/Varint", "org/apa
 
 impl Machine<'_> {
     pub(super) fn read_built_in(&mut self, path: &mut Path, class: &str, call: &Call<'_>) -> Outcome<Value> {
-        let (name, site) = (&*call.member.name, call.site);
+        let name = &*call.member.name;
+        let site = call.site;
         let short = class.strip_prefix(IO).unwrap_or(class);
         if let Some(wire) = helper_wire(short, name) {
             return Ok(Some(self.read(path, wire, None, site)));
@@ -152,7 +153,8 @@ impl Machine<'_> {
         descriptor: &str,
         site: Site,
     ) -> Outcome<Value> {
-        let (member, site) = (Member::new(library::OBJECT, name, descriptor), self.site(site, name, 0));
+        let member = Member::new(library::OBJECT, name, descriptor);
+        let site = self.site(site, name, 0);
         self.call(path, Dispatch::Virtual, &Call::new(&member, vec![object.clone()], site))
     }
 }

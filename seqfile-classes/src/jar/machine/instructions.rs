@@ -35,14 +35,16 @@ impl Machine<'_> {
                 (state.heap.get(&array, &LENGTH, &self.here("an array's length")), 1)
             }
             Op::GetItem(width) => {
-                let (index, array) = (state.pop(1)?, state.pop(1)?);
+                let index = state.pop(1)?;
+                let array = state.pop(1)?;
                 self.check_index(&array, &index)?;
                 let item = self.item(state, &array, &index);
                 self.nest.note_pick(&state.heap, &index, &item);
                 (item, *width)
             }
             Op::GetField(field) => {
-                let (owner, slot) = (state.pop(1)?, self.field_slot(field)?);
+                let owner = state.pop(1)?;
+                let slot = self.field_slot(field)?;
                 (state.heap.get(&owner, &slot, &format!("the field {field}").into()), width(field.result()))
             }
             Op::GetStatic(field) => (self.get_static(state, field)?, width(field.result())),
@@ -77,11 +79,14 @@ impl Machine<'_> {
                 state.stack.extend(kept.iter().map(|&place| slots[place].clone()));
             }
             Op::PutItem(width) => {
-                let (value, index, array) = (state.pop(*width)?, state.pop(1)?, state.pop(1)?);
+                let value = state.pop(*width)?;
+                let index = state.pop(1)?;
+                let array = state.pop(1)?;
                 self.put_item(state, &array, &index, value)?;
             }
             Op::PutField(field) => {
-                let (value, owner) = (state.pop(width(field.result()))?, state.pop(1)?);
+                let value = state.pop(width(field.result()))?;
+                let owner = state.pop(1)?;
                 self.escape_unless_followed(state, &owner, &value)?;
                 state.heap.set(&owner, self.field_slot(field)?, value);
             }

@@ -127,7 +127,8 @@ impl Machine<'_> {
 
     /// Boxes, enums, arrays, and the constructors of Hadoop's containers.
     fn language_call(&mut self, state: &mut State, class: &str, call: &Call<'_>) -> Option<Value> {
-        let (short, name) = (simple_name(class), &*call.member.name);
+        let short = simple_name(class);
+        let name = &*call.member.name;
         let is_box = class.starts_with("java/lang/") && BOXES.contains(&short);
         let takes_primitive = !call.member.descriptor.starts_with("(L");
         let is_enum =
@@ -206,7 +207,8 @@ impl Machine<'_> {
     }
 
     fn wrapper_call(&mut self, state: &mut State, class: &str, call: &Call<'_>) -> Result<Option<Value>> {
-        let (short, name) = (simple_name(class), &*call.member.name);
+        let short = simple_name(class);
+        let name = &*call.member.name;
         let given = &call.arguments[usize::from(call.receiver().is_some())..];
         let content = match (short, name, given) {
             ("NullWritable", "get", []) => {
@@ -290,7 +292,8 @@ impl Machine<'_> {
     }
 
     fn collection_call(&mut self, state: &mut State, call: &Call<'_>) -> Result<Option<Value>> {
-        let (name, place) = (&*call.member.name, self.here(call.member));
+        let name = &*call.member.name;
+        let place = self.here(call.member);
         let takes_objects =
             call.member.descriptor.starts_with("(L") || call.member.descriptor.starts_with("([");
         let Some(collection) = call.receiver() else {

@@ -25,8 +25,10 @@ pub(super) fn class() -> Class {
 }
 
 fn read<'a>(input: &mut DataInput<'a>) -> Result<Vec<Value<'a>>> {
-    let (flags, row_count, column_count, vector_flags) =
-        (input.i32()?, input.i32()?, input.i32()?, input.u8()?);
+    let flags = input.i32()?;
+    let row_count = input.i32()?;
+    let column_count = input.i32()?;
+    let vector_flags = input.u8()?;
     if !(0..16).contains(&flags) {
         return Err(Error::corrupt(format!("the matrix has the unknown flags {flags:#x}")));
     }

@@ -23,7 +23,8 @@ static VECTOR: LazyLock<Fields> = LazyLock::new(|| {
 });
 
 pub(super) fn classes() -> Vec<Class> {
-    let (vector, weight) = (("vector", data_type()), ("weight", Type::Float64));
+    let vector = ("vector", data_type());
+    let weight = ("weight", Type::Float64);
     let properties = ("properties", Type::map(Type::String, Type::String));
     let clustering = |name: &str| format!("org.apache.mahout.clustering.classify.{name}");
     vec![
@@ -67,7 +68,8 @@ pub(super) struct Vector<'a> {
 
 impl<'a> Vector<'a> {
     pub fn read(input: &mut DataInput<'a>) -> Result<Self> {
-        let (flags, size) = (input.u8()?, read_leb(input)? as i64);
+        let flags = input.u8()?;
+        let size = read_leb(input)? as i64;
         Self::read_contents(input, flags, size)
     }
 
@@ -79,7 +81,8 @@ impl<'a> Vector<'a> {
         let is_dense = flags & DENSE != 0;
         let count = if is_dense { size } else { read_leb(input)? as i64 };
 
-        let (mut cells, mut index) = (Vec::new(), 0_i64);
+        let mut cells = Vec::new();
+        let mut index = 0_i64;
         for place in 0..input.count(count)? {
             index = match flags & IN_INDEX_ORDER {
                 _ if is_dense => place as i64,

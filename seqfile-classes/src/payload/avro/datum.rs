@@ -48,7 +48,8 @@ impl Datums {
                 .collect()
         };
         let mut types = RecordTypes::new(records.len(), &fields_of);
-        let (data_type, fields) = (type_of(&shape, &mut types, has_tags), types.into_fields());
+        let data_type = type_of(&shape, &mut types, has_tags);
+        let fields = types.into_fields();
         Self { shape, data_type, records, fields, has_tags }
     }
 
@@ -341,7 +342,8 @@ mod tests {
     /// The datum of a tree, and the JSON that it should read as. Arrays have blocks with a size.
     fn write(value: &Value<'_>) -> (Vec<u8>, Value<'static>) {
         let text = |text: &str| [put(text.len() as i64), text.into()].concat();
-        let (mut body, mut read) = (Vec::new(), value.clone().into_owned());
+        let mut body = Vec::new();
+        let mut read = value.clone().into_owned();
         let branch = match &mut read {
             Value::Bool(flag) => [put(1), vec![u8::from(*flag)]].concat(),
             Value::Int(number) => [put(2), put(*number)].concat(),
@@ -369,7 +371,8 @@ mod tests {
 
     #[test]
     fn random_trees_read_back() {
-        let (datums, mut random) = (Datums::new(TREE).unwrap(), fastrand::Rng::with_seed(1));
+        let datums = Datums::new(TREE).unwrap();
+        let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..300 {
             let (bytes, expected) = write(&tree(&mut random, 4));
             assert_eq!(shown(datums.decode(&bytes, Losses::ignored())), shown(Ok(expected)));

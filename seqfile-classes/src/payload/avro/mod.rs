@@ -46,7 +46,7 @@ pub(super) fn describe(schema: Schema) -> Schema {
         }
         class.clone()
     };
-    let (key, value) =
-        (described(schema.key(), "avro.key.schema"), described(schema.value(), "avro.value.schema"));
+    let key = described(schema.key(), "avro.key.schema");
+    let value = described(schema.value(), "avro.value.schema");
     schema.with_key(key).with_value(value)
 }

@@ -9,7 +9,8 @@ use super::schema::{Member, Record, Shape, mistake};
 
 /// Gives the records in `written` the names that they have in `wanted`, and the defaults of the fields that they lack.
 pub(super) fn resolve(written: &Shape, wanted: &Shape, records: &mut [Record]) -> Result<()> {
-    let (mut pending, mut seen) = (vec![(written.clone(), wanted.clone())], HashSet::new());
+    let mut pending = vec![(written.clone(), wanted.clone())];
+    let mut seen = HashSet::new();
     while let Some(pair) = pending.pop() {
         match pair {
             (Shape::Union(own), Shape::Union(other)) => pending.extend(not_null(own).zip(not_null(other))),

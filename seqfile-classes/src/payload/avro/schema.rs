@@ -184,7 +184,8 @@ fn with_logical_type(stored: Shape, json: &Json) -> Shape {
 }
 
 fn decimal(size: Option<usize>, json: &Json) -> Option<Shape> {
-    let (precision, scale) = (json["precision"].as_u64()?, json.get("scale").map_or(Some(0), Json::as_u64)?);
+    let precision = json["precision"].as_u64()?;
+    let scale = json.get("scale").map_or(Some(0), Json::as_u64)?;
     (precision > 0 && scale <= precision).then_some(Shape::Decimal {
         size,
         precision,

@@ -61,7 +61,8 @@ impl Copier<'_, '_> {
             return Ok(());
         }
 
-        let (bytes, span) = (self.stream.bytes, &self.stream.spans[id]);
+        let bytes = self.stream.bytes;
+        let span = &self.stream.spans[id];
         let mut start = span.bytes.start;
         for link in &span.links {
             match link {

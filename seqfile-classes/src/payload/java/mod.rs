@@ -26,7 +26,8 @@ pub(super) const JAVA: Descriptor = Descriptor {
 };
 
 fn recognise(sample: &Sample) -> Option<Guess> {
-    let (key, value) = (sample.schema.key(), sample.schema.value());
+    let key = sample.schema.key();
+    let value = sample.schema.value();
     if is_plain(value) || is_plain(key) && sample.values.iter().all(|content| is_stream(content)) {
         return Some(guess::by_header("a job with Hadoop's JavaSerialization"));
     }
@@ -72,7 +73,8 @@ pub(super) fn describe(schema: Schema) -> Schema {
         true => class.clone(),
         false => Framed::class(class, Arc::new(Serialized(type_of(class))), false),
     };
-    let (key, value) = (described(schema.key()), described(schema.value()));
+    let key = described(schema.key());
+    let value = described(schema.value());
     schema.with_key(key).with_value(value)
 }
 

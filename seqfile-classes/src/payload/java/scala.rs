@@ -157,7 +157,8 @@ fn vector<'a>(view: &View<'_, 'a>, vector: Object<'_, 'a>) -> Result<Value<'a>> 
 }
 
 fn range<'a>(view: &View<'_, 'a>, range: Object<'_, 'a>) -> Result<Value<'a>> {
-    let (start, step) = (range.integer("start")?, range.integer("step")?);
+    let start = range.integer("start")?;
+    let step = range.integer("step")?;
     let count = range.integer("numRangeElements")?;
     view.budget.parts(count as usize)?;
     Ok(Value::List(
@@ -218,7 +219,8 @@ fn tree<'a>(view: &View<'_, 'a>, owner: Object<'_, 'a>, fields: &[&str]) -> Resu
 
 fn row<'a>(view: &View<'_, 'a>, row: Object<'_, 'a>) -> Result<Value<'a>> {
     let Some(schema) = view.object(row.field("schema")?) else { return view.value(row.field("values")?) };
-    let (columns, cells) = (view.array(schema.field("fields")?)?, view.array(row.field("values")?)?);
+    let columns = view.array(schema.field("fields")?)?;
+    let cells = view.array(row.field("values")?)?;
     if columns.len() != cells.len() {
         return Err(row.lacks("schema"));
     }

@@ -121,7 +121,8 @@ impl<'a> Stream<'a> {
             bytes.strip_prefix(MAGIC).or(bytes.strip_prefix(&[RESET])).ok_or_else(|| no_stream(bytes))?;
         let attempt = |doubts_fields| {
             let stream = Self { bytes, nodes: Vec::new(), spans: Vec::new(), contents: Vec::new() };
-            let (input, budget) = (DataInput::new(body), &Budget::new(bytes));
+            let input = DataInput::new(body);
+            let budget = &Budget::new(bytes);
             Reader { stream, input, budget, handles: Vec::new(), parent: None, doubts_fields }.read_all()
         };
         attempt(false).or_else(|error| attempt(true).map_err(|_| error.context("as Java serialization")))
@@ -274,7 +275,9 @@ impl<'a> Reader<'a, '_> {
         let (name, flags, fields) = if tag == PROXY_DESCRIPTOR {
             self.input.list(DataInput::utf).map(|_interfaces| ("$Proxy".into(), 0, Vec::new()))?
         } else {
-            let (name, _version, flags) = (self.input.utf()?, self.input.i64()?, self.input.u8()?);
+            let name = self.input.utf()?;
+            let _version = self.input.i64()?;
+            let flags = self.input.u8()?;
             (name, flags, (0..self.input.u16()?).map(|_| self.field()).collect::<Result<_>>()?)
         };
         self.contents_to_end()?;
@@ -287,7 +290,8 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn field(&mut self) -> Result<(u8, Cow<'a, str>)> {
-        let (letter, name) = (self.input.u8()?, self.input.utf()?);
+        let letter = self.input.u8()?;
+        let name = self.input.utf()?;
         if matches!(letter, b'L' | b'[') {
             let _type_name = self.object()?;
         } else if size_of_primitive(letter).is_none() {

@@ -119,7 +119,8 @@ impl<'s, 'a> View<'s, 'a> {
 
     fn members(&self, layers: &[Layer<'a>]) -> Result<Value<'a>> {
         // A field that a subclass hides goes by its class too.
-        let (mut fields, mut names) = (Vec::new(), HashSet::new());
+        let mut fields = Vec::new();
+        let mut names = HashSet::new();
         for layer in layers.iter().rev() {
             for (stored_name, item) in layer.fields().rev() {
                 self.budget.bytes(stored_name.len())?;

@@ -14,7 +14,8 @@ const FOLD: u8 = 0x80;
 
 /// The result of a call, if it is known and has the arguments that it should.
 pub(super) fn known<'a>(view: &View<'_, 'a>, invocation: &Invocation<'_>) -> Result<Option<Value<'a>>> {
-    let (call, list) = (invocation.call, |ids| view.values(ids).map(Value::List));
+    let call = invocation.call;
+    let list = |ids| view.values(ids).map(Value::List);
     Ok(match (&*invocation.name, invocation.arguments) {
         ("uuid.UUID", []) => call.state.map(|state| view.value(state)).transpose()?.and_then(uuid),
         _ if call.state.is_some() => None,

@@ -99,7 +99,8 @@ fn unescape_unicode(mut rest: &[u8]) -> Option<String> {
 /// The bytes that Python 2's `repr` stands for.
 fn unquote(quoted: &[u8]) -> Option<Vec<u8>> {
     let ([b'\'', inside @ .., b'\''] | [b'"', inside @ .., b'"']) = quoted else { return None };
-    let (mut bytes, mut rest) = (Vec::new(), inside);
+    let mut bytes = Vec::new();
+    let mut rest = inside;
     loop {
         let byte;
         (byte, rest) = match rest {

@@ -50,7 +50,8 @@ pub(in crate::payload) struct Pickle<'a> {
 
 impl<'a> Pickle<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        let (mut machine, budget) = (Machine::default(), Budget::new(bytes));
+        let mut machine = Machine::default();
+        let budget = Budget::new(bytes);
         let root = DataInput::read_all(bytes, |input| machine.run(input, &budget));
         Ok(Self { bytes, root: root.map_err(|error| error.context("as a pickle"))?, nodes: machine.nodes })
     }

@@ -65,7 +65,8 @@ mod tests {
     #[test]
     fn a_list_splits_into_lists_of_one() {
         let mut random = fastrand::Rng::with_seed(2);
-        let (items, mut singles) = (Vec::from_iter((0..100).map(|_| tree(&mut random, 3))), Vec::new());
+        let items = Vec::from_iter((0..100).map(|_| tree(&mut random, 3)));
+        let mut singles = Vec::new();
         let mut keep = |single: &[u8]| decode(single).map(|list| singles.push(list.into_owned()));
         Pickle::parse(&dump(&Value::List(items.clone()))).unwrap().split_list(&mut keep).unwrap();
         assert_eq!(singles, Vec::from_iter(items.into_iter().map(|item| Value::List(vec![item]))));

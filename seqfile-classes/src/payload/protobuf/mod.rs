@@ -71,7 +71,8 @@ fn read_message<'a>(input: &mut DataInput<'a>, group: Option<u64>, budget: &Budg
     let mut fields: BTreeMap<u64, Vec<Value<'a>>> = BTreeMap::new();
     while group.is_some() || !input.remaining().is_empty() {
         let tag = read_leb(input)?;
-        let (number, wire_type) = (tag >> 3, tag & 7);
+        let number = tag >> 3;
+        let wire_type = tag & 7;
         if !(1..1 << 29).contains(&number) {
             return Err(Error::corrupt(format!("no field can have the number {number}")));
         }
@@ -137,7 +138,8 @@ mod tests {
     fn random_message(random: &mut fastrand::Rng, depth: usize, out: &mut Vec<u8>) -> Value<'static> {
         let fields = (0..random.u32(1..4)).map(|place| {
             let number = 1 + place * 700;
-            let (mut inner, integer) = (Vec::new(), random.i64(..) >> random.u32(..64));
+            let mut inner = Vec::new();
+            let integer = random.i64(..) >> random.u32(..64);
             let value = if depth > 0 && place > 0 {
                 let message = random_message(random, depth - 1, &mut inner);
                 bytes::encode(number, &inner, out);

@@ -55,7 +55,8 @@ pub(super) struct Idl {
 impl Idl {
     pub fn load(path: &Path) -> Result<Self> {
         let mut idl = Self { main_scope: scope_of(path), ..Self::default() };
-        let (mut waiting, mut seen) = (vec![path.to_owned()], HashSet::new());
+        let mut waiting = vec![path.to_owned()];
+        let mut seen = HashSet::new();
         while let Some(file) = waiting.pop() {
             let in_file = |error: Error| error.in_file(file.display());
             let text = std::fs::read(&file).map_err(|error| in_file(Error::usage(error)))?;
@@ -86,7 +87,8 @@ impl Idl {
 
     /// Adds what one file defines, and gives the files that it includes.
     fn add(&mut self, scope: &str, text: &str) -> Result<Vec<String>> {
-        let (mut file, mut included) = (File { tokens: Tokens::new(text), scope }, Vec::new());
+        let mut file = File { tokens: Tokens::new(text), scope };
+        let mut included = Vec::new();
         while !file.tokens.peek().is_empty() {
             match file.tokens.next()? {
                 "include" => included.push(file.tokens.next()?.trim_matches(['"', '\'']).into()),
@@ -202,7 +204,8 @@ impl File<'_> {
     }
 
     fn constants(&mut self) -> Result<HashMap<i64, String>> {
-        let (mut constants, mut number) = (HashMap::new(), -1_i64);
+        let mut constants = HashMap::new();
+        let mut number = -1_i64;
         self.tokens.expect("{")?;
         while !self.tokens.eat("}") {
             let name = self.tokens.word()?;
@@ -215,7 +218,8 @@ impl File<'_> {
 
     fn members(&mut self) -> Result<Vec<Member>> {
         // Fields without an id count down from -1.
-        let (mut members, mut made_up_id) = (Vec::<Member>::new(), 0);
+        let mut members = Vec::<Member>::new();
+        let mut made_up_id = 0;
         self.tokens.eat("xsd_all");
         self.tokens.expect("{")?;
         while !self.tokens.eat("}") {
@@ -335,7 +339,8 @@ mod tests {
     fn a_damaged_file_parses_or_is_bad_usage() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..2000 {
-            let (start, mut text) = (random.usize(..SAMPLE.len()), SAMPLE.to_owned());
+            let start = random.usize(..SAMPLE.len());
+            let mut text = SAMPLE.to_owned();
             text.replace_range(
                 start..random.usize(start..=SAMPLE.len()),
                 random.choice(["", "é", "\"", "<", "/*"]).unwrap(),

@@ -73,7 +73,8 @@ fn decode_compact(content: &[u8]) -> Result<Value<'_>> {
 }
 
 fn decode(content: &[u8], protocol: Protocol) -> Result<Value<'_>> {
-    let (message, other_spec) = (without_length(content), protocol.other().spec());
+    let message = without_length(content);
+    let other_spec = protocol.other().spec();
     match read_struct(message, protocol) {
         Ok(item) => by_number(item),
         Err(error) if read_struct(message, protocol.other()).is_ok() => {

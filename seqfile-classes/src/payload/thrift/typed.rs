@@ -36,7 +36,8 @@ impl Typed {
             members.map(|member| Field::new(&member.name, type_of(&member.shape, records))).collect()
         };
         let mut records = RecordTypes::new(structs.len(), &fields_of);
-        let (data_type, fields) = (records.of(root), records.into_fields());
+        let data_type = records.of(root);
+        let fields = records.into_fields();
         Self { structs, fields, root, data_type, protocols }
     }
 

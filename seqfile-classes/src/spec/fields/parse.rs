@@ -44,7 +44,8 @@ impl Grammar {
 
     /// Entries, and then `close`.
     pub fn row(&mut self, parser: &mut Parser<'_>, close: char) -> Result<Shape> {
-        let (start, outer) = (parser.peek_word(), self.scope.len());
+        let start = parser.peek_word();
+        let outer = self.scope.len();
         let Sequence { mut entries, columns } = self.sequence(parser)?;
         // What follows a struct can name its fields, but a field outside it keeps its name.
         let mut own = self.scope.split_off(outer);
@@ -97,7 +98,8 @@ impl Grammar {
         parser.word("case")?;
         let (name, register) = self.reference(parser)?;
         parser.expect('{')?;
-        let (mut arms, mut columns) = (Vec::new(), Vec::new());
+        let mut arms = Vec::new();
+        let mut columns = Vec::new();
         loop {
             let start = parser.peek_word();
             let mut values = vec![range(parser)?];
@@ -286,7 +288,8 @@ fn share_columns(columns: &mut Vec<Field>, arm: Vec<Field>, start: &Word<'_>) ->
             continue;
         };
         next = place;
-        let (old, new) = (columns[place].data_type(), column.data_type());
+        let old = columns[place].data_type();
+        let new = column.data_type();
         match (width(old), width(new)) {
             (Some(old), Some(new)) if old < new => columns[place] = column,
             (Some(_), Some(_)) => {}

@@ -19,7 +19,8 @@ fn decode(fields: &str, bytes: &[u8]) -> Result<String> {
 }
 
 fn encode(fields: &str, text: &str) -> Result<Vec<u8>> {
-    let (class, mut out) = (class(fields)?, Vec::new());
+    let class = class(fields)?;
+    let mut out = Vec::new();
     class.encode(&json::read_plain(text, &class.data_type())?, &mut out).map(|()| out)
 }
 
@@ -75,7 +76,8 @@ const ROWS: &[(&str, &str, &str)] = &[
 #[test]
 fn each_type_reads_and_writes() {
     for (data_type, hex, json) in VALUES {
-        let (fields, json) = (format!("x {data_type}"), format!(r#"{{"x":{json}}}"#));
+        let fields = format!("x {data_type}");
+        let json = format!(r#"{{"x":{json}}}"#);
         assert_eq!(decode(&fields, &bytes(hex)).unwrap(), json, "{data_type}");
         assert_eq!(encode(&fields, &json).unwrap(), bytes(hex), "{data_type}");
     }
@@ -154,10 +156,12 @@ fn mistakes_are_explained() {
 fn changed_specs_and_bytes_never_panic() {
     let values = VALUES.iter().map(|(data_type, hex, _)| (format!("x {data_type}"), bytes(hex)));
     let rows = ROWS.iter().map(|(fields, hex, _)| (fields.to_string(), bytes(hex)));
-    let (mut chance, mut decoded) = (fastrand::Rng::with_seed(1), 0);
+    let mut chance = fastrand::Rng::with_seed(1);
+    let mut decoded = 0;
     for (fields, bytes) in values.chain(rows) {
         for _ in 0..200 {
-            let (mut fields, mut bytes) = (fields.clone().into_bytes(), bytes.clone());
+            let mut fields = fields.clone().into_bytes();
+            let mut bytes = bytes.clone();
             let (place, signs) = (chance.usize(..fields.len()), b"#?[]{}<>:;,.`1 ");
             match chance.bool() {
                 true => fields[place] = signs[chance.usize(..signs.len())],

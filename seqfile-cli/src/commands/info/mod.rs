@@ -120,10 +120,13 @@ impl Args {
 
 impl Inspection<'_> {
     fn run(mut self) -> Result<()> {
-        let (args, files) = (self.args, self.files);
+        let args = self.args;
+        let files = self.files;
         let is_one = files.iter().len() == 1 && files.unread_folders().is_empty();
         let shows_each = is_one || args.json || args.stats;
-        let (mut kinds, mut first_error, mut has_readable) = (Kinds::default(), None, false);
+        let mut kinds = Kinds::default();
+        let mut first_error = None;
+        let mut has_readable = false;
         for file in files.iter() {
             let (facts, advice) = match self.inspect(file) {
                 Ok(Some((facts, advice))) => (facts, Some(advice)),

@@ -9,6 +9,7 @@ mod rewrite;
 mod sender;
 mod settings;
 mod transport;
+mod tree;
 mod upload;
 
 use std::collections::BTreeMap;
@@ -41,6 +42,9 @@ use super::runtime::wait;
 
 /// The most that S3 copies by itself in one request.
 const LARGEST_COPY: u64 = 5 << 30;
+
+/// How old Hadoop marks a folder.
+const OLD_MARKER_ENDING: &str = "_$folder$";
 
 /// A bucket, a container or a web server.
 #[derive(Clone)]
@@ -124,11 +128,14 @@ impl Bucket {
 }
 
 fn file_entry(name: &str, object: &ObjectMeta) -> Entry {
-    // Some listings leave out an ETag's quotes.
-    let version = object.e_tag.as_ref().map(|e_tag| e_tag.trim_matches('"').into());
     Entry::new(name, EntryKind::File, object.size)
         .with_modified(object.last_modified.into())
-        .with_version(version)
+        .with_version(bare_e_tag(object).map(String::from))
+}
+
+/// Some listings leave out an ETag's quotes.
+fn bare_e_tag(object: &ObjectMeta) -> Option<&str> {
+    object.e_tag.as_ref().map(|e_tag| e_tag.trim_matches('"'))
 }
 
 impl Storage for Bucket {
@@ -153,7 +160,8 @@ impl Storage for Bucket {
 
         let is_marker = |object: &ObjectMeta| {
             let at = &object.location;
-            let names_folder = || at.as_ref().ends_with("_$folder$") || listing.common_prefixes.contains(at);
+            let names_folder =
+                || at.as_ref().ends_with(OLD_MARKER_ENDING) || listing.common_prefixes.contains(at);
             *at == key || object.size == 0 && names_folder()
         };
         let name = |key: &Key| key.filename().unwrap_or_default().to_owned();
@@ -167,6 +175,37 @@ impl Storage for Bucket {
     fn open(&self, url: &Path) -> Result<Input> {
         let version = self.head(&self.key(url)?)?.ok_or_else(failure::missing)?;
         Ok(ranged::open(url, Object { objects: self.objects.clone(), version }))
+    }
+
+    fn open_listed(&self, url: &Path, entry: &Entry) -> Result<Input> {
+        // Without an ETag, only the time could show a change, and listings give that more exactly than answers do.
+        let (Some(e_tag), Some(modified)) = (entry.version(), entry.modified()) else {
+            return self.open(url);
+        };
+        let version = ObjectMeta {
+            location: self.key(url)?,
+            last_modified: modified.into(),
+            size: entry.size(),
+            e_tag: Some(e_tag.into()),
+            version: None,
+        };
+        Ok(ranged::open(url, Object { objects: self.objects.clone(), version }))
+    }
+
+    fn list_tree(&self, url: &Path) -> Result<Vec<(PathBuf, Vec<Entry>)>> {
+        if self.root.service == Service::Web {
+            return Ok(Vec::new());
+        }
+        let key = self.key(url)?;
+        let objects: Vec<_> = self.ask(self.objects.list(Some(&key)).try_collect())?;
+        Ok(tree::folders(&key, &objects)
+            .into_iter()
+            .map(|(path, entries)| (url.join(path), entries))
+            .collect())
+    }
+
+    fn is_distant(&self) -> bool {
+        true
     }
 
     fn create(&self, url: &Path, replace: bool) -> Result<Box<dyn PendingFile>> {
@@ -202,7 +241,8 @@ impl Storage for Bucket {
 
     /// No store can move an object, so this copies it and then deletes it.
     fn rename(&self, from: &Path, to: &Path) -> Result<()> {
-        let (source, target) = (self.target(from, true)?, self.target(to, true)?);
+        let source = self.target(from, true)?;
+        let target = self.target(to, true)?;
         if source.key == target.key {
             return Ok(());
         }
@@ -235,7 +275,7 @@ impl Object {
     fn check_unchanged(&self, now: &ObjectMeta) -> Result<()> {
         let then = &self.version;
         let is_same = now.size == then.size
-            && now.e_tag == then.e_tag
+            && bare_e_tag(now) == bare_e_tag(then)
             && (now.e_tag.is_some() || now.last_modified == then.last_modified);
         if is_same { Ok(()) } else { Err(ranged::replaced()) }
     }

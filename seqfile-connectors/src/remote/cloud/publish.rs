@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::multipart::MultipartStore;
 use object_store::path::Path as Key;
-use seqfile_core::storage::{Cleanup, PendingFile, PendingFolder};
+use seqfile_core::storage::{Cleanup, PendingFile, PendingFolder, REQUESTS_AT_ONCE, side_by_side};
 use seqfile_core::{Error, ErrorKind, Result};
 
 use super::Bucket;
@@ -43,11 +43,13 @@ impl Target {
         let is_mark = |key: &Key| key.filename() == Some("_SUCCESS");
         let (marks, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| is_mark(&file.key));
 
-        let (bucket, added) = (self.bucket.clone(), &new - &old);
+        let bucket = self.bucket.clone();
+        let added = &new - &old;
         let ((), cleanup) = Cleanup::after(|| Ok(((), move || drop(tidy(delete(&bucket, &added))))))?;
 
         wait(delete(&self.bucket, old.iter().filter(|key| is_mark(key))))?;
-        files.into_iter().try_for_each(Upload::complete)?;
+        let files: Vec<_> = files.into_iter().map(|file| Mutex::new(Some(file))).collect();
+        side_by_side(&files, REQUESTS_AT_ONCE, |file| lock(file).take().map_or(Ok(()), Upload::complete))?;
         cleanup.finish(|| wait(delete(&self.bucket, old.difference(&new).filter(|key| !is_mark(key)))))?;
         marks.into_iter().try_for_each(Upload::complete)
     }
@@ -139,8 +141,8 @@ struct Members {
     closed: Vec<Upload>,
 }
 
-fn lock(members: &Mutex<Members>) -> MutexGuard<'_, Members> {
-    members.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl NewFolder {

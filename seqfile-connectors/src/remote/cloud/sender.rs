@@ -54,7 +54,8 @@ impl Sender {
             let request =
                 client.put(head.uri.to_string()).header("content-length", length).headers(head.headers);
             let answer = request.body(body).send().await?;
-            let (status, headers) = (answer.status(), answer.headers().clone());
+            let status = answer.status();
+            let headers = answer.headers().clone();
             let mut response = HttpResponse::new(answer.bytes().await?.into());
             (*response.status_mut(), *response.headers_mut()) = (status, headers);
             Ok::<_, reqwest::Error>(response)

@@ -74,7 +74,8 @@ impl Connector {
 
 impl HttpConnector for Connector {
     fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
-        let (health, usual) = (self.health.clone(), ReqwestConnector::default().connect(options)?);
+        let health = self.health.clone();
+        let usual = ReqwestConnector::default().connect(options)?;
         let transport = Transport { sender: Sender::new(options, health.timeout), health, usual };
         Ok(self.last().insert(HttpClient::new(transport)).clone())
     }
@@ -152,7 +153,8 @@ mod tests {
 
     #[test]
     fn only_an_unbroken_run_of_failures_ends_the_tries() {
-        let (health, start) = (Health::new(Duration::from_secs(10)), Instant::now());
+        let health = Health::new(Duration::from_secs(10));
+        let start = Instant::now();
         let bears = |seconds| health.bears_failure(start + Duration::from_secs(seconds));
         assert!(bears(0) && !bears(3));
 

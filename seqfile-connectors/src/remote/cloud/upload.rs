@@ -26,7 +26,9 @@ use crate::remote::runtime::{Task, tidy, wait};
 pub(super) const PART_SIZES: RangeInclusive<usize> = 5 << 20..=4000 << 20;
 const MOST_PARTS: usize = 10_000;
 
-/// The parts on their way, over all uploads.
+/// How many MiB may be on their way, over all uploads. A part counts as at least one, and at most a quarter.
+const MIB_IN_FLIGHT: usize = 32;
+
 static PARTS_IN_FLIGHT: PerProcess<Semaphore> = PerProcess::empty();
 
 /// An object that is being written. Dropping it aborts the upload.
@@ -121,14 +123,19 @@ impl Upload {
     }
 
     fn send_part(&mut self) -> Result<()> {
-        let turns = PARTS_IN_FLIGHT.get_or_init(|| Semaphore::new(4));
-        let turn = wait(async { turns.acquire().await.map_err(|x| Error::new(ErrorKind::Io, x)) })?;
+        let turns = PARTS_IN_FLIGHT.get_or_init(|| Semaphore::new(MIB_IN_FLIGHT));
+        let weight = self.part_length.div_ceil(1 << 20).clamp(1, MIB_IN_FLIGHT / 4) as u32;
+        let turn =
+            wait(async { turns.acquire_many(weight).await.map_err(|x| Error::new(ErrorKind::Io, x)) })?;
         while let Some(task) = self.sending.pop_front_if(|task| task.is_finished()) {
             self.sent.push(task.wait()?);
         }
 
-        let (id, number, bytes) = (self.id()?, self.part_number(), self.take_part()?);
-        let (uploads, key) = (self.uploads.clone(), self.key.clone());
+        let id = self.id()?;
+        let number = self.part_number();
+        let bytes = self.take_part()?;
+        let uploads = self.uploads.clone();
+        let key = self.key.clone();
         self.sending.push_back(Task::start(async move {
             let _turn = turn;
             uploads.put_part(&key, &id, number, bytes).await.map_err(explain)
@@ -142,7 +149,8 @@ impl Upload {
             return Ok(id.clone());
         }
 
-        let (uploads, key) = (self.uploads.clone(), self.key.clone());
+        let uploads = self.uploads.clone();
+        let key = self.key.clone();
         let options = self.heritage.clone().map_or_else(
             PutMultipartOptions::default,
             |Heritage { attributes, tags, .. }| PutMultipartOptions {

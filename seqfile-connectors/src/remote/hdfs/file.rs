@@ -37,7 +37,8 @@ impl File {
         }
 
         let blocks = client.ask(|| client.read(&path)).await?;
-        let (size, modified) = (blocks.file_length() as u64, found.modification_time);
+        let size = blocks.file_length() as u64;
+        let modified = found.modification_time;
         if has_open_block(&client, &found, size).await {
             return Err(Error::new(ErrorKind::Io, "the file is still open for writing, so its last block cannot be read")
                 .hint("wait for its writer, pipe it in with `hdfs dfs -cat`, or if the writer is dead run `hdfs debug recoverLease`"));
@@ -68,7 +69,8 @@ pub(super) async fn has_open_block(client: &Client, file: &FileStatus, size: u64
         return true;
     }
     let Ok(usage) = client.ask(|| client.get_content_summary(&file.path)).await else { return false };
-    let (block_size, copies) = (file.blocksize.unwrap_or(0), file.replication.unwrap_or(0).into());
+    let block_size = file.blocksize.unwrap_or(0);
+    let copies = file.replication.unwrap_or(0).into();
     block_size > 0
         && usage.space_consumed > 0
         && usage.space_consumed == size.saturating_add(block_size).saturating_mul(copies)
@@ -80,7 +82,8 @@ impl RemoteFile for File {
     }
 
     async fn fetch(&self, range: Range<u64>) -> Result<Vec<Bytes>> {
-        let (start, length) = (range.start as usize, (range.end - range.start) as usize);
+        let start = range.start as usize;
+        let length = (range.end - range.start) as usize;
         let mut pauses = PAUSES.into_iter().map(|tenths| self.client.timeout / 10 * tenths);
         loop {
             let blocks = self.blocks.lock().await.clone();

@@ -207,6 +207,10 @@ impl Storage for Hdfs {
         wait(self.client.ask(|| self.client.mkdirs(&path, rights.folder_mode, true)))
     }
 
+    fn is_distant(&self) -> bool {
+        true
+    }
+
     fn has_permissions(&self) -> bool {
         true
     }
@@ -217,7 +221,8 @@ impl Storage for Hdfs {
     }
 
     fn rename(&self, from: &Path, to: &Path) -> Result<()> {
-        let (from, to) = (self.path(from)?, self.path(to)?);
+        let from = self.path(from)?;
+        let to = self.path(to)?;
         wait(self.client.ask(|| self.client.rename(&from, &to, true)))
     }
 

@@ -32,7 +32,8 @@ impl Message {
 
     /// The strings or messages in `field`.
     pub fn all(&self, field: u64) -> Result<Vec<Self>> {
-        let (mut rest, mut found) = (&self.0[..], Vec::new());
+        let mut rest = &self.0[..];
+        let mut found = Vec::new();
         while !rest.is_empty() {
             let tag = read_varint(&mut rest)?;
             match tag & 7 {

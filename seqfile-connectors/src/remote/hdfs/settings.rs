@@ -112,7 +112,8 @@ fn properties(xml: &str) -> Vec<(String, String)> {
     let Ok(document) = Document::parse(xml) else { return Vec::new() };
     let read = |property: Node<'_, '_>| {
         let text = |tag: &str| property.children().find(|child| child.has_tag_name(tag))?.text();
-        let (name, value) = (text("name")?.trim(), text("value")?.trim());
+        let name = text("name")?.trim();
+        let value = text("value")?.trim();
 
         let is_address =
             name.starts_with("dfs.ha.namenodes.") || name.starts_with("dfs.namenode.rpc-address.");

@@ -68,7 +68,9 @@ impl Staged {
         seen: Option<Entry>,
     ) -> Result<Self> {
         let rights = wait(Rights::at(client, settings, &target))?;
-        let (janitor, path, is_rewrite) = (client.clone(), temporary.clone(), seen.is_some());
+        let janitor = client.clone();
+        let path = temporary.clone();
+        let is_rewrite = seen.is_some();
         let remove = async move {
             janitor.ask(|| janitor.delete(&path, true)).await?;
             if is_rewrite {
@@ -78,7 +80,9 @@ impl Staged {
         };
 
         let ((), cleanup) = Cleanup::after(|| Ok(((), move || drop(tidy(remove)))))?;
-        let (client, settings, closing) = (client.clone(), settings.clone(), Closing::default());
+        let client = client.clone();
+        let settings = settings.clone();
+        let closing = Closing::default();
         Ok(Self { client, settings, rights, temporary, target, replace, seen, closing, cleanup })
     }
 
@@ -98,7 +102,8 @@ impl Staged {
     fn start_file(&self, path: String, options: WriteOptions) -> Result<NewFile> {
         let options = options.permission(self.rights.file_mode);
         let writer = self.cleanup.guard(|| wait(self.client.ask(|| self.client.create(&path, &options))))?;
-        let (client, settings) = (self.client.clone(), self.settings.clone());
+        let client = self.client.clone();
+        let settings = self.settings.clone();
         Ok(NewFile { writer, path, client, settings, owner: Owner::Folder(self.closing.clone()) })
     }
 

@@ -88,7 +88,8 @@ pub(super) trait Connection: Send {
 
     /// All the rows of a small result.
     fn rows(&mut self, query: &str) -> Result<Vec<Vec<Value<'static>>>> {
-        let (fields, decode) = (self.describe(query)?, self.decoder());
+        let fields = self.describe(query)?;
+        let decode = self.decoder();
         let mut rows = Vec::new();
         self.scan(query, &fields, &mut |mut row| {
             let values =

@@ -208,7 +208,8 @@ impl Connection for Odbc {
         let Some(mut cursor) = self.connection.execute(query, (), None).map_err(explain)? else {
             return Ok(());
         };
-        let (mut cells, mut bytes) = (Vec::new(), Vec::new());
+        let mut cells = Vec::new();
+        let mut bytes = Vec::new();
 
         while let Some(mut row) = cursor.next_row().map_err(explain)? {
             cells.clear();

@@ -47,7 +47,8 @@ impl Sqlite {
         let names: Vec<_> = (0..columns.len()).map(|place| format!("c{place}")).collect();
         let kinds: Vec<_> =
             names.iter().map(|name| format!("group_concat(DISTINCT typeof({name}))")).collect();
-        let (names, kinds) = (names.join(", "), kinds.join(", "));
+        let names = names.join(", ");
+        let kinds = kinds.join(", ");
         let survey = format!("WITH seqtool_rows ({names}) AS ({query}\n) SELECT {kinds} FROM seqtool_rows");
 
         self.connection.query_row(&survey, [], |row| {

@@ -50,7 +50,9 @@ fn quote(value: &Value<'_>) -> Result<String> {
 /// The items of an array in PostgreSQL's spelling, at any depth, with empty ones between its braces.
 fn items(array: &str) -> Vec<String> {
     let mut characters = array.chars().skip_while(|&c| c != '{');
-    let (mut items, mut item, mut is_quoted) = (Vec::new(), String::new(), false);
+    let mut items = Vec::new();
+    let mut item = String::new();
+    let mut is_quoted = false;
     while let Some(character) = characters.next() {
         match character {
             '\\' => item.extend(characters.next()),

@@ -37,8 +37,11 @@ pub(super) fn adapt(
     let columns = columns.map_err(|error| error.suggest("{column_names} gives the table's own names"))?;
 
     let catalog = Catalog::new(table.dialect, name)?;
-    let (declarations, unknown) = (catalog.columns(connection)?, Declared::default());
-    let (mut fits, mut fields, mut generated) = (Vec::new(), Vec::new(), Vec::new());
+    let declarations = catalog.columns(connection)?;
+    let unknown = Declared::default();
+    let mut fits = Vec::new();
+    let mut fields = Vec::new();
+    let mut generated = Vec::new();
     for (place, (field, column)) in table.fields.iter().zip(&columns).enumerate() {
         let is_named = |declared: &&Declared| match table.dialect {
             Dialect::Postgres => declared.name == field.name(),

@@ -45,7 +45,8 @@ impl Generated {
                 list = list.join(", ")
             );
             if let Some(value) = connection.first_value(&query).map_err(|error| error.suggest(WAY_OUT))? {
-                let (name, value) = (self.records.fields[place].name(), json_text(&value)?);
+                let name = self.records.fields[place].name();
+                let value = json_text(&value)?;
                 let cause = format!(
                     "column {name}: a record has {value:.60}, but the database generates another value"
                 );

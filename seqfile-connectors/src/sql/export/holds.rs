@@ -68,7 +68,8 @@ impl Holds {
         }
 
         let numbers: Vec<i32> = type_name.split(['(', ',', ')']).filter_map(|it| it.parse().ok()).collect();
-        let (size, places) = (numbers.first().map(|&size| size as usize), numbers.get(1).copied());
+        let size = numbers.first().map(|&size| size as usize);
+        let places = numbers.get(1).copied();
         let digits = size.unwrap_or(if is_postgres { 6 } else { 0 });
         let time = |data_type| Self::Time { data_type, digits };
         let has_zone = type_name.ends_with("with time zone");
@@ -130,7 +131,8 @@ impl Holds {
 
 /// The words in a type such as `enum('a','it''s')`.
 fn words(type_name: &str) -> Vec<String> {
-    let (mut words, mut characters) = (Vec::new(), type_name.chars().peekable());
+    let mut words = Vec::new();
+    let mut characters = type_name.chars().peekable();
     while characters.any(|c| c == '\'') {
         let mut word = String::new();
         while let Some(character) = characters.next() {

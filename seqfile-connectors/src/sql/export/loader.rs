@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use seqfile_core::stream::{Origin, Place, Sink};
+use seqfile_core::stream::{Origin, Place};
 use seqfile_core::{Error, ErrorKind, Result};
 use seqfile_table::array::RowResult;
 use seqfile_table::{TableBatch, TableSink, sink};
@@ -160,7 +160,8 @@ impl Load {
             self.connection.insert(&self.table, &earlier.rows())?;
         }
 
-        let (mut start, mut end) = (0, rows.len());
+        let mut start = 0;
+        let mut end = rows.len();
         while start < end {
             self.save()?;
             let middle = (start + end).div_ceil(2);

@@ -24,7 +24,6 @@ use members::Members;
 use script::Script;
 use seqfile_core::model::{Field, Type};
 use seqfile_core::storage::Destination;
-use seqfile_core::stream::Source;
 use seqfile_core::wording::worded;
 use seqfile_core::{Error, Record, Result, Schema};
 use seqfile_table::{Sides, Stream, TableSchema};
@@ -80,7 +79,6 @@ impl Export {
     }
 
     /// Says that the records' strings are cells of CSV, to be read as the types of an existing table's columns.
-    #[doc(hidden)]
     pub fn csv_cells(self, are_cells: bool) -> Self {
         Self { text: if are_cells { Text::Csv } else { Text::Typed }, ..self }
     }

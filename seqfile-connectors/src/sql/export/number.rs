@@ -22,7 +22,8 @@ impl Digits {
         let magnitude = text.trim().strip_prefix(['-', '+']).unwrap_or(text.trim());
         let (mantissa, exponent) = magnitude.split_once(['e', 'E']).unwrap_or((magnitude, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-        let (all, exponent) = ([whole, fraction].concat(), exponent.parse::<i32>().ok()?);
+        let all = [whole, fraction].concat();
+        let exponent = exponent.parse::<i32>().ok()?;
         if all.is_empty() || !all.bytes().all(|byte| byte.is_ascii_digit()) {
             return None;
         }
@@ -82,8 +83,8 @@ pub(super) fn float(value: Value<'_>, is_single: bool, places: Option<i32>) -> R
     }
 
     // Text may be a float that was printed with more digits than it needs.
-    let (is_integer, is_text) =
-        (matches!(value, Value::Int(_)), matches!(value, Value::String(_) | Value::Json(_)));
+    let is_integer = matches!(value, Value::Int(_));
+    let is_text = matches!(value, Value::String(_) | Value::Json(_));
     let text = plain(value);
     let parsed =
         Value::parse(&text, if is_single { &Type::Float32 } else { &Type::Float64 }).map(Value::into_owned);

@@ -13,7 +13,8 @@ pub(super) fn advance(table: &Table) -> Result<Option<String>> {
     }
     let string = |text: &str| literal::of(Dialect::Postgres, &Value::String(text.into()));
     let columns = table.fields.iter().map(|field| string(field.name())).collect::<Result<Vec<_>>>()?;
-    let (name, columns) = (string(&table.name)?, columns.join(", "));
+    let name = string(&table.name)?;
+    let columns = columns.join(", ");
 
     let block = format!(
         "DECLARE s record; BEGIN FOR s IN SELECT c, seqrelid::regclass AS id, seqincrement > 0 AS rises \

@@ -50,9 +50,11 @@ impl Keys {
             return Ok(Self::AsWeSpell);
         }
 
-        let (column, decode) = (&table.columns[place], connection.decoder());
+        let column = &table.columns[place];
+        let decode = connection.decoder();
         let query = format!("SELECT {column} || '' FROM {} WHERE typeof({column}) = 'text'", table.name);
-        let (mut spellings, mut keys) = (Spelling::all(), Self::AsWeSpell);
+        let mut spellings = Spelling::all();
+        let mut keys = Self::AsWeSpell;
         connection.scan(&query, &[Field::new("key", Type::String)], &mut |mut row| {
             let stored = plain(decode(&mut row, &Type::String)?);
             if let Some(key) = read(&stored, data_type).filter(|_| !spellings.is_empty()) {

@@ -108,7 +108,8 @@ impl Selection {
         rows_each: u64,
     ) -> Result<Vec<String>> {
         let order = self.dialect.quote_all(order)?.join(", ");
-        let (counts, first) = (self.select("COUNT(*)", &[]), self.dialect.page(0, Some(1)));
+        let counts = self.select("COUNT(*)", &[]);
+        let first = self.dialect.page(0, Some(1));
         let tie = format!("{counts} GROUP BY {order} HAVING COUNT(*) > 1 ORDER BY {order} {first}");
         if connection.first_value(&tie)?.is_some() {
             return Err(Error::value(format!(

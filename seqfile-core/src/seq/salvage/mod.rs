@@ -103,7 +103,8 @@ impl SalvageBuilder {
             }
         };
 
-        let (report, changed) = (Box::new(report), Vec::new());
+        let report = Box::new(report);
+        let changed = Vec::new();
         Ok(Salvage {
             scanner,
             cursor,

@@ -120,7 +120,8 @@ impl Scanner {
 
         let framing = self.decoder.framing;
         let next = parse(&mut self.input, &framing, cursor, |frame| self.decoder.decode(frame))?;
-        let (keys, values) = (self.schema.key(), self.schema.value());
+        let keys = self.schema.key();
+        let values = self.schema.value();
         self.records()
             .try_for_each(|record| keys.check(record.key()).and_then(|()| values.check(record.value())))?;
         Ok(next)

@@ -125,7 +125,8 @@ fn destination(finding: &Finding<'_>) -> Destination {
 
 fn rewrite(files: &Files, finding: &Finding<'_>) -> Result<()> {
     let source = files.opener.seq.source(files.opener.input(finding.file)?)?;
-    let (schema, sync) = (Schema::clone(source.schema()), source.header().sync());
+    let schema = Schema::clone(source.schema());
+    let sync = source.header().sync();
     let builder =
         Writer::builder(schema.clone()).compression(schema.compression().cloned().unwrap_or_default());
     let builder = sync.into_iter().fold(builder, WriterBuilder::sync_marker);

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use seqfile_core::storage::{Entry, EntryKind, JOURNAL_FOLDER, Location, TABLE_DEFINITIONS};
+use seqfile_core::storage::{Entry, EntryKind, Location};
 use seqfile_core::{Error, Result};
 
 use super::survey::Finding;
+use crate::job_output::{JOURNAL_FOLDER, TABLE_DEFINITIONS};
 use crate::write::{listed, resume};
 use crate::{Files, InputFile};
 

@@ -36,7 +36,8 @@ pub fn deciding(mut opener: Opener, query: &Query) -> Result<Opener> {
 
 /// Reads each of `files` once, under however many paths it was named.
 pub fn survey(files: &Files) -> Result<Vec<Finding<'_>>> {
-    let (mut findings, mut seen) = (Vec::new(), HashSet::new());
+    let mut findings = Vec::new();
+    let mut seen = HashSet::new();
     for file in files.iter() {
         let location = file.location.as_ref().filter(|_| file.size().is_some());
         let location = location.ok_or_else(|| unfit(file, "this is no file"))?;
@@ -75,7 +76,8 @@ fn count_well_cut(files: &Files, file: &InputFile) -> Result<u64> {
     let Some(source) = files.opener.open(file)? else { return Ok(0) };
     let class = source.schema().value().clone();
     let Some(text) = class.serialization::<HiveText>() else { return source.count() };
-    let (delimiter, has_several) = (text.dialect().delimiter(0)?, text.fields().len() > 1);
+    let delimiter = text.dialect().delimiter(0)?;
+    let has_several = text.fields().len() > 1;
 
     let check = move |batch: &mut Batch| {
         batch.try_for_each(|record| match class.content(record.value())? {

@@ -133,11 +133,13 @@ impl LakeOutput {
     }
 
     /// How to write the file at `path` among the table's data, for the rows of `folder`, and where.
+    /// Once it is finished, `report` hears of it if it is a unit's.
     pub fn next_file(
         &self,
         path: &Path,
         folder: &PartFolder,
         schema: &Arc<Schema>,
+        report: Option<&Sender<WrittenFile>>,
     ) -> Result<(Plan, Destination)> {
         let given = TableSchema::of_sides(schema, folder.plan.options.chosen_sides());
         if !given
@@ -158,9 +160,14 @@ impl LakeOutput {
                 .collect::<Result<_>>()?,
             ..WrittenFile::default()
         };
-        let table_file =
-            TableFile { columns: self.stored_columns.clone(), written, report: self.report.clone() };
-        Ok((Plan { table_file: Some(table_file), ..folder.plan.clone() }, self.child(&path)?))
+        let table_file = TableFile {
+            columns: self.stored_columns.clone(),
+            written,
+            report: report.unwrap_or(&self.report).clone(),
+        };
+        let mut plan = folder.plan.clone();
+        plan.request.table_file = Some(table_file);
+        Ok((plan, self.child(&path)?))
     }
 
     /// A partition's `value` in the column `name`, as the table holds it.
@@ -193,17 +200,24 @@ impl LakeOutput {
     }
 
     /// Has `write` make `unit` of some of `files`, unless an earlier run did. Gives its number of rows.
-    pub fn unit(&self, unit: &Unit, files: &Files, write: impl FnOnce() -> Result<u64>) -> Result<u64> {
+    pub fn unit(
+        &self,
+        unit: &Unit,
+        files: &Files,
+        write: impl FnOnce(Sender<WrittenFile>) -> Result<u64>,
+    ) -> Result<u64> {
         if let Some(rows) = self.take_earlier(unit) {
             files.monitor().spare(unit.inputs(files).iter().filter_map(|file| file.size()).sum());
             return Ok(rows);
         }
         let earlier_losses = self.losses.counts();
-        let rows = write()?;
+        let (report, finished) = mpsc::channel();
+        let outcome = write(report);
+        let written = self.add_finished(finished.try_iter().collect());
+        let rows = outcome?;
+        let written = written?;
         self.check_damage(files.monitor())?;
 
-        let state = &mut *lock(&self.state);
-        let written = self.collect_finished(state)?;
         if let Some(fingerprinter) = &self.fingerprinter {
             let mut losses = self.losses.counts();
             losses.retain(|loss| !earlier_losses.contains(loss));
@@ -214,6 +228,7 @@ impl LakeOutput {
                     &Declared { columns: &self.columns, partition_places: &self.partition_places },
                 )?;
             }
+            let state = &mut *lock(&self.state);
             state.pieces.push(piece.without_statistics());
             state.survey.has_same_pieces = false;
         }
@@ -235,10 +250,10 @@ impl LakeOutput {
         Some(state.pieces.push_mut(piece.without_statistics()).files.iter().map(|file| file.rows).sum())
     }
 
-    /// Adds the files that were finished since the last call to those to commit, and gives them. A table needs no empty one.
-    fn collect_finished(&self, state: &mut State) -> Result<Vec<WrittenFile>> {
-        let (empty, files): (Vec<_>, Vec<_>) = state.finished.try_iter().partition(|file| file.rows == 0);
-        state.added.extend_from_slice(&files);
+    /// Adds `finished` to the files to commit, and gives those. A table needs no empty one.
+    fn add_finished(&self, finished: Vec<WrittenFile>) -> Result<Vec<WrittenFile>> {
+        let (empty, files): (Vec<_>, Vec<_>) = finished.into_iter().partition(|file| file.rows == 0);
+        lock(&self.state).added.extend_from_slice(&files);
         empty.iter().try_for_each(|file| self.root.join(&file.path).remove_all())?;
         Ok(files)
     }
@@ -256,8 +271,11 @@ impl LakeOutput {
 
     pub fn publish(self, monitor: &Monitor) -> Result<()> {
         self.check_damage(monitor)?;
+        let finished = lock(&self.state).finished.try_iter().collect();
+        self.add_finished(finished)?;
         let state = &mut *lock(&self.state);
-        self.collect_finished(state)?;
+        // Units end in any order.
+        state.added.sort_by(|left, right| Path::new(&left.path).cmp(Path::new(&right.path)));
         let old_mark = state.target.as_ref().and_then(|target| target.snapshot()?.mark.clone());
         let mark = match &self.fingerprinter {
             None => String::new(),

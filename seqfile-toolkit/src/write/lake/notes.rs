@@ -11,13 +11,14 @@
 use std::path::PathBuf;
 
 use seqfile_core::model::Value;
-use seqfile_core::storage::{Access, Destination, JOURNAL_FOLDER, Location};
+use seqfile_core::storage::{Access, Destination, Location};
 use seqfile_core::{Error, Result};
 use seqfile_lake::TableFormat;
 use seqfile_table::TableField;
 use seqfile_table::written::{ColumnStatistics, WrittenFile};
 use serde_json::{Value as Json, json};
 
+use crate::job_output::JOURNAL_FOLDER;
 use crate::write::gone::InputSizes;
 use crate::write::resume::{self, Recipe};
 use crate::write::write_text;

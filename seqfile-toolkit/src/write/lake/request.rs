@@ -140,7 +140,7 @@ impl Request<'_> {
             }
         };
         // A run can be killed before its first note is whole.
-        let is_empty = entries.iter().all(|entry| entry.name() == seqfile_core::storage::JOURNAL_FOLDER);
+        let is_empty = entries.iter().all(|entry| entry.name() == crate::job_output::JOURNAL_FOLDER);
         match TableFormat::of_folder(root, &entries)? {
             Some(format) if format == self.format => Ok(()),
             Some(format) => {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use seqfile_core::storage::{EntryKind, JOURNAL_FOLDER, Location};
+use seqfile_core::storage::{EntryKind, Location};
 use seqfile_core::{Error, ErrorKind, Result};
 
 use super::ledger::{self, CLAIMS, Contents, DONE, JOB, Ledger, NEW, NOTE, RUN, SUCCESS};
@@ -11,6 +11,7 @@ use super::legacy;
 use super::note::Note;
 use super::recipe::Recipe;
 use crate::Remote;
+use crate::job_output::{JOURNAL_FOLDER, check_job_output};
 use crate::write::gone::{Fate, Judge, is_lost};
 use crate::write::layout::Job;
 use crate::write::listed;
@@ -49,7 +50,8 @@ impl Earlier {
     }
 
     fn read(ledger: &Ledger) -> Result<Self> {
-        let (done, contents) = (ledger::notes(&ledger.own(DONE))?, Contents::of(ledger.root())?);
+        let done = ledger::notes(&ledger.own(DONE))?;
+        let contents = Contents::of(ledger.root())?;
         let mut claims = ledger::notes(&ledger.own(CLAIMS))?;
         claims.retain(|name, _| notes_of(&done, ledger::unit_of(name)).next().is_none());
 
@@ -80,7 +82,7 @@ impl Earlier {
                 Error::new(ErrorKind::Exists, "the output exists already, and has no notes to go on from");
             return Err(error.suggest("use {force} to replace it").in_file(root));
         }
-        root.check_free(true)?;
+        root.check_free(true, check_job_output)?;
         files.remove(Path::new(SUCCESS));
         self.done.entry(REPLACED.into()).or_default().files.extend(files);
         Ok(())
@@ -239,7 +241,8 @@ pub fn refuse_replacing_only_copies(root: &Location, remote: &Remote) -> Result<
 
 /// Refuses those of the `held` inputs that no longer exist, or have no bytes.
 fn refuse_only_copies(held: BTreeMap<&str, PathBuf>, remote: &Remote) -> Result<()> {
-    let (mut inputs, mut places) = (Vec::new(), BTreeSet::new());
+    let mut inputs = Vec::new();
+    let mut places = BTreeSet::new();
     for (input, place) in held {
         if is_lost(input, remote) {
             inputs.push(input);

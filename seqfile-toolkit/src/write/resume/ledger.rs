@@ -9,17 +9,19 @@
 //! | `new/UNIT/` | a unit that is to replace others: its `note`, and each file under the digest of its path |
 
 use std::collections::BTreeMap;
-use std::io::Read;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use seqfile_core::storage::{
-    Access, Destination, EntryKind, JOURNAL_FOLDER, Location, Lock, UNFINISHED_PREFIX, unfinished_name,
+    Access, Destination, Entry, EntryKind, Listings, Location, Lock, REQUESTS_AT_ONCE, UNFINISHED_PREFIX,
+    side_by_side, unfinished_name,
 };
 use seqfile_core::{Error, ErrorKind, Result};
 
 use super::digest;
 use super::note::{Note, Sizes};
+use crate::job_output::JOURNAL_FOLDER;
 use crate::write::write_text;
 
 pub const JOB: &str = "job";
@@ -132,32 +134,46 @@ pub fn staged_name(path: &Path) -> String {
 }
 
 pub fn read(place: &Location) -> Result<Option<String>> {
-    if place.stat()?.is_none() {
-        return Ok(None);
-    }
-    let mut text = String::new();
-    place.open_unchecked()?.read_to_string(&mut text).map_err(|error| Error::from(error).in_file(place))?;
-    Ok(Some(text))
+    place.stat()?.map(|entry| read_listed(place, &entry)).transpose()
+}
+
+fn read_listed(place: &Location, entry: &Entry) -> Result<String> {
+    io::read_to_string(place.open_listed(entry)?).map_err(|error| Error::from(error).in_file(place))
 }
 
 /// What `parse` makes of the file at `place`, if there is one.
 pub fn read_as<T>(place: &Location, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
-    let damaged = || Error::corrupt("this note is damaged").hint("write to another folder").in_file(place);
-    read(place)?.map(|text| parse(&text).ok_or_else(damaged)).transpose()
+    read(place)?.map(|text| parse(&text).ok_or_else(|| damaged(place))).transpose()
+}
+
+fn damaged(note: &Location) -> Error {
+    Error::corrupt("this note is damaged").hint("write to another folder").in_file(note)
+}
+
+fn entries(folder: &Location) -> Result<Vec<Entry>> {
+    if folder.stat()?.is_some() { folder.list() } else { Ok(Vec::new()) }
 }
 
 /// The names in `folder`, if it is there.
 pub fn names(folder: &Location) -> Result<Vec<String>> {
-    let entries = if folder.stat()?.is_some() { folder.list()? } else { Vec::new() };
-    Ok(entries.iter().map(|entry| entry.name().to_string_lossy().into_owned()).collect())
+    Ok(entries(folder)?.iter().map(|entry| entry.name().to_string_lossy().into_owned()).collect())
 }
 
 pub fn notes(folder: &Location) -> Result<BTreeMap<String, Note>> {
-    let mut notes = BTreeMap::new();
-    for name in names(folder)?.into_iter().filter(|name| !name.starts_with('.')) {
-        notes.extend(read_as(&folder.join(&name), Note::parse)?.map(|note| (name, note)));
-    }
-    Ok(notes)
+    let mut entries = entries(folder)?;
+    entries.retain(|entry| !entry.name().as_encoded_bytes().starts_with(b"."));
+    let read_note = |entry: &Entry| {
+        let place = folder.join(entry.name());
+        let text = match read_listed(&place, entry) {
+            // A run that is still going may have removed it.
+            Err(_) if place.stat()?.is_none() => return Ok(None),
+            text => text?,
+        };
+        let note = Note::parse(&text).ok_or_else(|| damaged(&place))?;
+        Ok(Some((entry.name().to_string_lossy().into_owned(), note)))
+    };
+    let width = if folder.is_distant() { REQUESTS_AT_ONCE } else { 1 };
+    Ok(side_by_side(&entries, width, read_note)?.into_iter().flatten().collect())
 }
 
 /// What a folder holds at any depth, but for `_resume` and the files' sidecars.
@@ -172,14 +188,18 @@ pub struct Contents {
 impl Contents {
     pub fn of(folder: &Location) -> Result<Self> {
         let mut contents = Self::default();
-        contents.add(folder, Path::new("")).map(|_| contents)
+        let mut listings = Listings::default();
+        listings.add_trees([folder]);
+        contents.add(folder, Path::new(""), &listings).map(|_| contents)
     }
 
     /// Gives whether `folder` is empty.
-    fn add(&mut self, folder: &Location, path: &Path) -> Result<bool> {
-        let (entries, mut is_empty) = (folder.list()?, true);
+    fn add(&mut self, folder: &Location, path: &Path, listings: &Listings) -> Result<bool> {
+        let entries = listings.list(folder)?;
+        let mut is_empty = true;
         for entry in &entries {
-            let (name, path) = (entry.name().to_string_lossy(), path.join(entry.name()));
+            let name = entry.name().to_string_lossy();
+            let path = path.join(entry.name());
             let summed = name.strip_prefix('.').and_then(|name| name.strip_suffix(".crc"));
             if name.starts_with(UNFINISHED_PREFIX) {
                 self.unfinished.push(path);
@@ -191,7 +211,7 @@ impl Contents {
                     entries.binary_search_by(|other| other.name().cmp(name.as_ref())).is_ok()
                 }) => {}
                 EntryKind::Folder if !entry.is_link() => {
-                    if self.add(&folder.join(entry.name()), &path)? && !entry.is_hidden() {
+                    if self.add(&folder.join(entry.name()), &path, listings)? && !entry.is_hidden() {
                         self.empty_folders.push(path);
                         continue;
                     }

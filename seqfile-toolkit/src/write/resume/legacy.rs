@@ -3,7 +3,6 @@
 //! Its digests are of the `Debug` text that our types had then. That text is spelled out here, so the types can change.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 
 use seqfile_classes::hive::HiveType;
@@ -16,7 +15,7 @@ use super::digest;
 use super::ledger::{self, Contents, Ledger};
 use super::note::{Note, from_hex, path_inside};
 use super::recipe::{self, Recipe};
-use crate::options::Slot;
+use crate::options::{Declared, Slot};
 use crate::write::layout::{Job, Shape};
 use crate::{Format, InputFile, ReadOptions, WriteOptions};
 
@@ -86,7 +85,8 @@ pub fn upgrade(
     }
 
     let by_name: HashMap<_, _> = job.files.iter().map(|file| (file.to_string(), file)).collect();
-    let (recipe_digest, mut notes) = (digest(recipe.to_string()), BTreeMap::new());
+    let recipe_digest = digest(recipe.to_string());
+    let mut notes = BTreeMap::new();
     for (mut id, old) in old_notes(ledger)? {
         let mut note = old.outdated(contents);
         let inputs: Vec<_> = old.inputs.iter().filter_map(|name| by_name.get(name).copied()).collect();
@@ -126,7 +126,8 @@ fn fingerprint(inputs: &[&InputFile]) -> String {
 }
 
 fn job_digest(Job { files, options, shape, .. }: &Job<'_>, is_strict: bool) -> String {
-    let (read, query) = (&files.opener.options, &files.opener.options.query);
+    let read = &files.opener.options;
+    let query = &files.opener.options.query;
     let lines = [
         write_options(options),
         read_options(read, is_strict),
@@ -167,21 +168,21 @@ fn write_options(options: &WriteOptions) -> String {
         ours("codec", options.codec.as_ref().map(|codec| format!("Codec({:?})", codec.class_name()))),
         plain("level", &options.level),
         plain("crc", &options.crc),
-        plain("partition_by", &options.partition_by),
+        plain("partition_by", &options.partition_by.as_ref().map(ToString::to_string)),
         plain("max_file_size", &options.max_file_size),
         plain("parts", &options.parts),
         plain("resume", &true),
         plain("keep_format", &options.keep_format),
         ours("compression", options.compression.map(|layout| capitalized(&layout.to_string()))),
-        plain("block_size", &options.block_size),
-        plain("metadata", &options.metadata),
-        plain("sync_marker", &options.sync_marker),
+        formats_own("block_size", options, "block_size"),
+        formats_own("metadata", options, "meta"),
+        formats_own("sync_marker", options, "sync"),
         plain("separator", &options.separator),
-        plain("null", &options.null),
-        plain("spreadsheet", &options.spreadsheet),
-        plain("bom", &options.bom),
-        plain("nanoseconds", &options.nanoseconds),
-        plain("legacy_types", &options.legacy_types),
+        formats_own("null", options, "output_null"),
+        formats_own("spreadsheet", options, "spreadsheet"),
+        formats_own("bom", options, "bom"),
+        formats_own("nanoseconds", options, "nanoseconds"),
+        formats_own("legacy_types", options, "legacy_types"),
         plain("output_timezone", &options.output_timezone),
     ]
     .concat()
@@ -196,7 +197,7 @@ fn read_options(options: &ReadOptions, is_strict: bool) -> String {
         plain("recursive", &options.recursive),
         plain("value_as", &options.value_as),
         plain("jars", &options.jars),
-        plain("key", &options.key),
+        plain("key", &options.key.as_ref().map(ToString::to_string)),
         plain("key_as", &options.key_as),
         plain("cells", &options.cells),
         plain("key_class", &options.key_class),
@@ -207,11 +208,11 @@ fn read_options(options: &ReadOptions, is_strict: bool) -> String {
         plain("max_header_size", &options.max_header_size),
         plain("separator", &options.separator),
         ours("encoding", options.encoding.map(encoding)),
-        plain("delimiter", &options.delimiter),
-        plain("skip_lines", &options.skip_lines),
-        plain("no_header", &options.no_header),
-        plain("no_quotes", &options.no_quotes),
-        plain("keep_empty_rows", &options.keep_empty_rows),
+        formats_own("delimiter", options, "delimiter"),
+        formats_own("skip_lines", options, "skip_lines"),
+        formats_own("no_header", options, "no_header"),
+        formats_own("no_quotes", options, "no_quotes"),
+        formats_own("keep_empty_rows", options, "keep_empty_rows"),
         plain("null", &options.null),
         plain("field_delimiter", &options.field_delimiter),
         plain("collection_delimiter", &options.collection_delimiter),
@@ -224,8 +225,15 @@ fn read_options(options: &ReadOptions, is_strict: bool) -> String {
 }
 
 /// An option whose type is the standard library's.
-fn plain(name: &str, value: &(impl Slot + Debug)) -> String {
+fn plain(name: &str, value: &dyn Slot) -> String {
     if value.is_set() { format!("{name}={value:?};") } else { String::new() }
+}
+
+/// The same for the option `declared`, which a format has now, and which was the field `name`.
+fn formats_own(name: &str, options: &impl Declared, declared: &str) -> String {
+    let (_, value) =
+        options.slots().into_iter().find(|(option, _)| option.name == declared).expect("it is declared");
+    plain(name, value)
 }
 
 fn ours(name: &str, value: Option<String>) -> String {
@@ -295,7 +303,8 @@ fn data_type(of: &Type) -> String {
 }
 
 fn hive_type(of: &HiveType) -> String {
-    let (text, parts) = (of.to_string(), Vec::from_iter(of.parts().into_iter().map(hive_type)));
+    let text = of.to_string();
+    let parts = Vec::from_iter(of.parts().into_iter().map(hive_type));
     let shape = match text.split(['<', '(']).next() {
         Some("char" | "varchar") => capitalized(&text),
         Some("array") => format!("List({})", parts.concat()),

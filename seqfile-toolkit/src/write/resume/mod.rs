@@ -13,18 +13,17 @@ mod swap;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use md5::{Digest, Md5};
 use seqfile_core::loss::Losses;
-use seqfile_core::storage::{
-    Access, Destination, EntryKind, JOURNAL_FOLDER, Location, TABLE_DEFINITIONS, changed_meanwhile,
-};
+use seqfile_core::storage::{Access, Destination, EntryKind, Location, changed_meanwhile};
 use seqfile_core::wording::worded;
 use seqfile_core::{Error, ErrorKind, Result};
 
 use super::layout::Job;
 use super::{listed, write_text};
+use crate::job_output::{JOURNAL_FOLDER, TABLE_DEFINITIONS};
 use crate::monitor::lock;
 use crate::{InputFile, Monitor};
 pub use earlier::refuse_replacing_only_copies;
@@ -66,6 +65,13 @@ pub struct Journal {
     state: Mutex<State>,
 }
 
+/// What a run does about a unit.
+enum Turn {
+    /// An earlier run wrote it, with so many records.
+    Keep(u64),
+    Write(Arc<OpenUnit>),
+}
+
 struct State {
     /// Its notes are taken out as this run finds them up to date.
     earlier: Earlier,
@@ -74,18 +80,20 @@ struct State {
     staged: BTreeMap<String, Note>,
     /// The files of both.
     live: BTreeSet<PathBuf>,
-    current: Option<Unit>,
+    /// The units that are under way, and the paths that they have begun.
+    open: HashSet<String>,
+    begun: HashSet<PathBuf>,
     /// The files that belong to no unit, with their text.
     extras: Vec<(String, String)>,
     /// Whether `_SUCCESS` is gone.
     is_reopened: bool,
 }
 
-/// The unit that is being written.
-struct Unit {
+/// A unit that is being written.
+pub struct OpenUnit {
     id: String,
     is_staged: bool,
-    children: Vec<PathBuf>,
+    children: Mutex<Vec<PathBuf>>,
 }
 
 impl Journal {
@@ -147,7 +155,8 @@ impl Journal {
                     .collect(),
                 published,
                 staged,
-                current: None,
+                open: HashSet::new(),
+                begun: HashSet::new(),
                 extras: Vec::new(),
                 is_reopened: false,
             }),
@@ -169,7 +178,7 @@ impl Journal {
         name: &Path,
         inputs: &[&InputFile],
         monitor: &Monitor,
-        write: impl FnOnce() -> Result<u64>,
+        write: impl FnOnce(Arc<OpenUnit>) -> Result<u64>,
     ) -> Result<u64> {
         let id = unit_id(name);
         let mut note = Note {
@@ -177,25 +186,30 @@ impl Journal {
             inputs: inputs.iter().map(|file| (file.to_string(), file.entry.size())).collect(),
             ..Note::default()
         };
-        if let Some(count) = self.keep_or_start(&id, name, &note)? {
-            monitor.spare(note.inputs.values().sum());
-            return Ok(count);
-        }
+        let unit = match self.keep_or_start(&id, name, &note)? {
+            Turn::Write(unit) => unit,
+            Turn::Keep(count) => {
+                monitor.spare(note.inputs.values().sum());
+                return Ok(count);
+            }
+        };
 
-        let damaged = monitor.damaged_files().len();
+        // The losses of a unit beside this one count too, which errs on the safe side.
         let lost = self.losses.counts();
-        let count = write()?;
+        let count = write(unit.clone())?;
         if self.losses.counts() != lost {
             note.fingerprint = with_losses(&note.fingerprint, &self.tolerance);
         }
-        self.end_unit(Note { count: (monitor.damaged_files().len() == damaged).then_some(count), ..note })?;
+        let is_damaged = monitor.damaged_files().iter().any(|file| note.inputs.contains_key(file));
+        self.end_unit(&unit, Note { count: (!is_damaged).then_some(count), ..note })?;
         Ok(count)
     }
 
-    /// The number of records in the unit, if an earlier run wrote it as `wanted`.
-    fn keep_or_start(&self, id: &str, name: &Path, wanted: &Note) -> Result<Option<u64>> {
-        let (state, place) = (&mut *lock(&self.state), self.ledger.root().join(name));
-        if state.published.contains_key(id) || state.staged.contains_key(id) {
+    /// Keeps the unit if an earlier run wrote it as `wanted`.
+    fn keep_or_start(&self, id: &str, name: &Path, wanted: &Note) -> Result<Turn> {
+        let state = &mut *lock(&self.state);
+        let place = self.ledger.root().join(name);
+        if state.published.contains_key(id) || state.staged.contains_key(id) || state.open.contains(id) {
             return Err(Error::new(ErrorKind::Exists, "two inputs have one name here").in_file(place));
         }
         let lossy = with_losses(&wanted.fingerprint, &self.tolerance);
@@ -214,11 +228,11 @@ impl Journal {
                 );
             }
             state.earlier.done.remove(name);
-            return self.add_unit(state, id, note.clone(), false);
+            return self.add_unit(state, id, note.clone(), false).map(Turn::Keep);
         }
         if let Some(note) = state.earlier.waiting.remove(id) {
             if is_current(&note) {
-                return self.add_unit(state, id, note, true);
+                return self.add_unit(state, id, note, true).map(Turn::Keep);
             }
             self.ledger.remove(&self.ledger.own(NEW).join(id))?;
         }
@@ -234,50 +248,56 @@ impl Journal {
         let is_staged = self.stages_all
             || !old.is_empty()
             || wanted.inputs.keys().any(|input| self.earlier_inputs.contains(input));
-        state.current = Some(Unit { id: id.into(), is_staged, children: Vec::new() });
-        Ok(None)
+        state.open.insert(id.into());
+        Ok(Turn::Write(Arc::new(OpenUnit { id: id.into(), is_staged, children: Mutex::default() })))
     }
 
-    fn add_unit(&self, state: &mut State, id: &str, note: Note, is_staged: bool) -> Result<Option<u64>> {
+    fn add_unit(&self, state: &mut State, id: &str, note: Note, is_staged: bool) -> Result<u64> {
         if let Some(twin) = note.files.keys().find(|path| !state.live.insert(path.to_path_buf())) {
             return Err(taken(&self.ledger.root().join(twin)));
         }
-        let count = note.count;
+        let count = note.count.unwrap_or(0);
         if is_staged { &mut state.staged } else { &mut state.published }.insert(id.into(), note);
         Ok(count)
     }
 
-    /// The place of a file or folder of the current unit.
-    pub fn child(&self, path: &Path) -> Result<Destination> {
-        let (state, mut place) = (&mut *lock(&self.state), self.ledger.root().join(path));
+    /// The place of a file or folder of `unit`.
+    pub fn child(&self, unit: &OpenUnit, path: &Path) -> Result<Destination> {
+        let mut place = self.ledger.root().join(path);
         if path.to_str().is_none() {
             return Err(Error::usage(worded("{resume} needs names in UTF-8")).in_file(place));
         }
-        let unit = state.current.as_mut().expect("files are written in units");
-        if state.live.contains(path) || !unit.is_staged && place.stat()?.is_some() {
+        if !self.reserve(path) || !unit.is_staged && place.stat()?.is_some() {
             return Err(taken(&place));
         }
-        unit.children.push(path.into());
+        let mut children = lock(&unit.children);
+        children.push(path.into());
 
         if unit.is_staged {
             place = self.ledger.staged(&unit.id, path);
         } else {
-            let claim = self.claim(&unit.id, unit.children.len() - 1);
-            self.reopen(state)?;
+            let claim = self.claim(&unit.id, children.len() - 1);
+            self.reopen(&mut lock(&self.state))?;
             self.ledger.write(&claim, &Note { files: [(path.into(), 0)].into(), ..Note::default() })?;
         }
         Ok(self.ledger.destination(&place)?.crc(self.crc))
+    }
+
+    /// Whether no other unit of this run has `path`.
+    fn reserve(&self, path: &Path) -> bool {
+        let state = &mut *lock(&self.state);
+        !state.live.contains(path) && state.begun.insert(path.into())
     }
 
     fn claim(&self, id: &str, number: usize) -> Location {
         self.ledger.own(CLAIMS).join(format!("{id}-{}-{number}", self.ledger.run()))
     }
 
-    fn end_unit(&self, mut note: Note) -> Result<()> {
-        let (state, ledger) = (&mut *lock(&self.state), &self.ledger);
-        let unit = state.current.take().expect("units do not nest");
-        for path in &unit.children {
-            let files = self.measure(&unit, path)?;
+    fn end_unit(&self, unit: &OpenUnit, mut note: Note) -> Result<()> {
+        let ledger = &self.ledger;
+        let children = lock(&unit.children);
+        for path in children.iter() {
+            let files = self.measure(unit, path)?;
             // Only a folder of no records has no file.
             if files.is_empty() && note.count.is_some_and(|count| count > 0) {
                 return Err(changed_meanwhile().in_file(ledger.root().join(path)));
@@ -289,13 +309,13 @@ impl Journal {
             ledger.write(&ledger.own(NEW).join(&unit.id).join(NOTE), &note)?;
         } else {
             ledger.write(&ledger.note(&unit.id), &note)?;
-            (0..unit.children.len()).try_for_each(|number| self.claim(&unit.id, number).remove_all())?;
+            (0..children.len()).try_for_each(|number| self.claim(&unit.id, number).remove_all())?;
         }
-        self.add_unit(state, &unit.id, note, unit.is_staged).map(drop)
+        self.add_unit(&mut lock(&self.state), &unit.id, note, unit.is_staged).map(drop)
     }
 
     /// The file that `unit` wrote at `path`, or those in its folder there. Staged ones get the names under which they wait.
-    fn measure(&self, unit: &Unit, path: &Path) -> Result<Sizes> {
+    fn measure(&self, unit: &OpenUnit, path: &Path) -> Result<Sizes> {
         let ledger = &self.ledger;
         let place = if unit.is_staged { ledger.staged(&unit.id, path) } else { ledger.root().join(path) };
         let mut files = Sizes::new();
@@ -320,7 +340,8 @@ impl Journal {
 
     /// Swaps in the units that waited, and marks the folder, if all input was read.
     pub fn finish(&self, is_whole: bool) -> Result<()> {
-        let (state, root) = (&mut *lock(&self.state), self.ledger.root());
+        let state = &mut *lock(&self.state);
+        let root = self.ledger.root();
         if !is_whole {
             if !state.staged.is_empty() {
                 log::error!("{root}: since an input is damaged, no earlier file was replaced");
@@ -342,7 +363,8 @@ impl Journal {
     }
 
     fn swap(&self, state: &mut State) -> Result<()> {
-        let (ledger, root) = (&self.ledger, self.ledger.root());
+        let ledger = &self.ledger;
+        let root = self.ledger.root();
         let noted: HashSet<_> = state
             .earlier
             .done

@@ -16,6 +16,7 @@ use seqfile_hive::table::Table;
 use super::digest;
 use super::note::from_hex;
 use crate::InputFile;
+use crate::options::Declared;
 use crate::write::layout::{Job, Shape};
 use crate::write::listed;
 
@@ -41,7 +42,8 @@ pub struct Recipe(BTreeMap<(String, String), String>);
 
 impl Recipe {
     pub fn of(Job { files, options, shape, .. }: &Job<'_>) -> Result<Self> {
-        let (mut recipe, read) = (Self::default(), &files.opener.options);
+        let mut recipe = Self::default();
+        let read = &files.opener.options;
         let given = [options.spelled(), read.spelled(), read.query.spelled(), read.query.filters.spelled()];
         for (name, value) in given.iter().flatten().filter(|(name, _)| !FREE_OPTIONS.contains(name)) {
             recipe.add("option", name, value);
@@ -174,7 +176,8 @@ pub fn stamp_within(inputs: &[&InputFile], width: usize) -> Result<String> {
         let no_file =
             || Error::usage(worded("{resume} needs files, whose changes can be noticed")).in_file(file);
         let modified = file.entry.modified().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        let (size, nanoseconds) = (file.size().ok_or_else(no_file)?, modified.unwrap_or_default().as_nanos());
+        let size = file.size().ok_or_else(no_file)?;
+        let nanoseconds = modified.unwrap_or_default().as_nanos();
         words.extend([file.to_string(), size.to_string(), nanoseconds.to_string()]);
 
         let Some(place) = &file.table else { continue };

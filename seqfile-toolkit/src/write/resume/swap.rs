@@ -23,7 +23,8 @@ pub struct Swap<'a> {
 impl Swap<'_> {
     /// Wherever this is cut off, each file is in some note, and no complete note has a file that is not its own.
     pub fn run(&self) -> Result<()> {
-        let (ledger, done) = (self.ledger, self.ledger.own(DONE));
+        let ledger = self.ledger;
+        let done = self.ledger.own(DONE);
         let mut replaced = Note::default();
         for note in self.old.values().chain(self.new.values()) {
             replaced.inputs.extend(note.inputs.clone());

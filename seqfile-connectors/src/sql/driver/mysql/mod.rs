@@ -67,8 +67,9 @@ impl Mysql {
     }
 
     fn create(&mut self, table: &Table) -> Result<()> {
-        let (login, session, name) =
-            (self.login.clone(), self.connection.connection_id(), table.name.clone());
+        let login = self.login.clone();
+        let session = self.connection.connection_id();
+        let name = table.name.clone();
         let drop_table = move || {
             let outcome = login.open(PATIENCE).and_then(|mut janitor| {
                 // After Ctrl-C the session is still open, and holds a lock on the table.
@@ -97,7 +98,8 @@ impl Mysql {
 
     fn send_rows(&mut self, statement: &str) -> Result<()> {
         if statement.len() >= self.packet_limit {
-            let (size, limit) = (statement.len(), self.packet_limit + 1);
+            let size = statement.len();
+            let limit = self.packet_limit + 1;
             let cause =
                 format!("the row takes {size} bytes as SQL, and the server's max_allowed_packet is {limit}");
             return Err(Error::value(cause).hint("raise that setting"));
@@ -211,7 +213,8 @@ fn write_cell(value: &mysql::Value, data_type: &Type, text: &mut Vec<u8>, out: &
             Cell::Text(text)
         }
         mysql::Value::Time(is_negative, days, hours, minute, second, micros) => {
-            let (sign, hours) = (if is_negative { "-" } else { "" }, u64::from(days) * 24 + u64::from(hours));
+            let sign = if is_negative { "-" } else { "" };
+            let hours = u64::from(days) * 24 + u64::from(hours);
             write!(text, "{sign}{hours:02}:{minute:02}:{second:02}.{micros:06}")?;
             Cell::Text(text)
         }
@@ -278,7 +281,8 @@ impl Connection for Mysql {
         fields: &[Field],
         take: &mut dyn FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
-        let (mut cells, mut text) = (Vec::new(), Vec::new());
+        let mut cells = Vec::new();
+        let mut text = Vec::new();
         for row in self.connection.exec_iter(query, ()).map_err(explain)? {
             let row = row.map_err(explain)?;
             cells.clear();
@@ -305,7 +309,8 @@ impl Connection for Mysql {
 
     fn insert(&mut self, table: &Table, rows: &[&[u8]]) -> Result<()> {
         let (before, after) = table.around_values();
-        let (mut rows, size) = (rows.iter().peekable(), STATEMENT_SIZE.min(self.packet_limit));
+        let mut rows = rows.iter().peekable();
+        let size = STATEMENT_SIZE.min(self.packet_limit);
 
         while rows.peek().is_some() {
             let mut statement = before.clone().into_bytes();

@@ -111,7 +111,8 @@ async fn log_in(near: &mut UnixStream, server: &Server, config: ClientConfig) ->
 /// A packet's number and content.
 async fn receive(stream: &mut (impl AsyncRead + Unpin)) -> io::Result<(u8, Vec<u8>)> {
     let header = stream.read_u32_le().await?;
-    let (length, mut content) = (u64::from(header & 0xff_ffff), Vec::new());
+    let length = u64::from(header & 0xff_ffff);
+    let mut content = Vec::new();
     if stream.take(length).read_to_end(&mut content).await? as u64 != length {
         return Err(io::ErrorKind::UnexpectedEof.into());
     }

@@ -193,7 +193,9 @@ impl Connection for Postgres {
 
         // One statement may not meet a key twice, so only the last row of each goes on.
         self.copy_in(STAGE, table, rows)?;
-        let (name, columns, key) = (&table.name, table.column_list(), table.key_list());
+        let name = &table.name;
+        let columns = table.column_list();
+        let key = table.key_list();
         self.execute(&format!(
             "INSERT INTO {name} ({columns}) OVERRIDING SYSTEM VALUE SELECT DISTINCT ON ({key}) {columns} \
              FROM {STAGE} ORDER BY {key}, seqtool_order DESC{}; TRUNCATE {STAGE}",

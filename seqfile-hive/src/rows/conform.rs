@@ -7,7 +7,6 @@ use seqfile_classes::hive::{Conversion, HiveType, Matching};
 use seqfile_core::Result;
 use seqfile_core::loss::{LossKind, Losses, Shown};
 use seqfile_core::model::{Field, Fields, Type};
-use seqfile_core::stream::Source;
 use seqfile_table::array::{self, RowError, RowResult, View};
 use seqfile_table::scan::{Bounds, Condition, Scan};
 use seqfile_table::{Rows, Sides, Table};
@@ -50,7 +49,8 @@ impl Conforming {
     /// The rows of `table`, which was opened with [`scan_of_file`](Self::scan_of_file), in the table's columns.
     pub fn apply(self, table: Table, losses: &Losses) -> Result<Table> {
         let columns = table.schema().sides(Sides::Values).picked();
-        let (fields, stored) = (self.fields(), columns.fields().clone());
+        let fields = self.fields();
+        let stored = columns.fields().clone();
         let paired = self.matching.places(&fields, &stored);
         let extras =
             (0..stored.len()).filter(|&place| self.scan.columns.is_none() && !paired.contains(&Some(place)));
@@ -100,7 +100,8 @@ impl Conforming {
 /// A file's statistics speak for a column of the table only where its values need no conversion.
 impl Condition for Conforming {
     fn may_hold(&self, stored: &[Field], bounds: &dyn Fn(usize) -> Option<Bounds>) -> bool {
-        let (fields, types) = (self.fields(), self.row.parts());
+        let fields = self.fields();
+        let types = self.row.parts();
         let places = self.matching.places(&fields, stored);
         self.scan.may_want(&fields, &|column| {
             let place = places[column]?;

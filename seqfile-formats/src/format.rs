@@ -1,31 +1,20 @@
 //! The file formats. Each declares itself once, in a [`Descriptor`].
 
-mod archive;
-mod avro;
-mod csv;
-mod lake;
-mod lines;
-mod orc;
-mod parquet;
-mod rcfile;
-pub(crate) mod seq;
-mod table;
-
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use seqfile_core::storage::{Destination, Input};
+use seqfile_core::storage::{Destination, Input, Location};
 use seqfile_core::stream::Sink;
 use seqfile_core::{Codec, Error, Result, Schema};
-use seqfile_lake::TableFormat;
 use seqfile_table::Stream;
 use seqfile_table::sink::{ColumnSink, TextSink};
 
 use crate::options::Declaration;
-use crate::read::Opening;
-use crate::write::Plan;
+use crate::{
+    ReadRequest, WriteRequest, archive, avro, csv, lines, orc, parquet_formats, rcfile, screen, seq,
+};
 
 macro_rules! formats {
     ($($(#[$doc:meta])* $format:ident => $descriptor:path,)*) => {
@@ -46,17 +35,17 @@ formats! {
     /// A MapFile folder.
     MapFile => seq::MAP_FILE,
     /// TextInputFormat; as output, the values, one a line.
-    Text => lines::TEXT,
+    Text => lines::formats::TEXT,
     /// KeyValueTextInputFormat and TextOutputFormat.
-    Kv => lines::KV,
+    Kv => lines::formats::KV,
     /// The serialized key and value in hex.
-    Hex => lines::HEX,
+    Hex => lines::formats::HEX,
     /// One JSON document a line.
-    Jsonl => lines::JSONL,
+    Jsonl => lines::formats::JSONL,
     /// Rows under a header line.
     Csv => csv::CSV,
     /// Typed columns.
-    Parquet => parquet::PARQUET,
+    Parquet => parquet_formats::PARQUET,
     /// A zip archive with a file for each record.
     Zip => archive::ZIP,
     /// A tar archive with a file for each record.
@@ -64,40 +53,56 @@ formats! {
     /// A folder with a file for each record.
     Dir => archive::DIR,
     /// Only as output, and without a name to parse: what `hadoop fs -text` prints.
-    Printed => lines::PRINTED,
+    Printed => lines::formats::PRINTED,
     /// Like `Printed`, but Text and BytesWritable give their bytes untouched.
-    Raw => lines::RAW,
+    Raw => lines::formats::RAW,
     /// Only as output: the bytes of the values, back to back.
-    Bare => lines::BARE,
+    Bare => lines::formats::BARE,
     /// Only as input: Hive's RCFile.
     RcFile => rcfile::RC_FILE,
     /// Only as input: Avro's container file.
     Avro => avro::AVRO,
     /// Only as output: JSON lines with the columns that CSV has, side by side.
-    Objects => lines::OBJECTS,
+    Objects => lines::formats::OBJECTS,
     /// Only as output, and without a name to parse: columns under their names and types, fitted to standard output.
-    Table => table::TABLE,
+    Table => screen::TABLE,
     /// Only as input: typed columns in stripes.
     Orc => orc::ORC,
     /// An Iceberg table in a folder. As input, it is known by its metadata.
-    Iceberg => lake::ICEBERG,
+    Iceberg => parquet_formats::ICEBERG,
     /// A Delta table in a folder. As input, it is known by its log.
-    Delta => lake::DELTA,
+    Delta => parquet_formats::DELTA,
 }
 
-type Open = fn(&Opening<'_>, Input) -> Result<Stream>;
-pub(crate) type CreateSink<S> = fn(&Plan, Destination, &Arc<Schema>) -> Result<S>;
+/// Starts one file, and gives its sink.
+pub type CreateSink<S> = fn(&WriteRequest, Destination, &Arc<Schema>) -> Result<S>;
+type Append = fn(&WriteRequest, &Location, &Arc<Schema>) -> Result<Box<dyn Sink>>;
+
+/// How to read one input.
+#[derive(Debug, Clone, Copy)]
+pub enum Open {
+    /// From its bytes.
+    File(fn(&ReadRequest, Input) -> Result<Stream>),
+    /// From a whole tree of files.
+    Tree(fn(&ReadRequest, &Location) -> Result<Stream>),
+}
 
 /// How to start one file, by what its format takes.
-#[derive(Clone, Copy)]
-pub(crate) enum Create {
+#[derive(Debug, Clone, Copy)]
+pub enum Create {
+    /// Keys and values.
     Records(CreateSink<Box<dyn Sink>>),
+    /// Rows, which become text one by one.
     Text(CreateSink<TextSink>),
+    /// Whole columns.
     Columns(CreateSink<ColumnSink>),
 }
 
-/// All that is particular to one format. Start from [`Descriptor::new`], and set what differs.
-pub(crate) struct Descriptor {
+/// All that is particular to one format. Start from `Descriptor::new`, and set what differs.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Descriptor {
+    /// Its name in `--from`, `--to` and messages.
     pub name: &'static str,
     /// Whether the user can choose it by that name.
     pub is_named: bool,
@@ -105,31 +110,58 @@ pub(crate) struct Descriptor {
     pub endings: &'static [&'static str],
     /// Whether a file's first bytes show it to be of this format, whatever its ending.
     pub is_start: fn(&mut Input) -> Result<bool>,
+    /// What it keeps of records.
     pub holds: Holds,
+    /// What the reader leaves for its caller to do.
+    pub gives: Gives,
+    /// Whether it is read as a table, and not as records.
+    pub is_table: bool,
+    /// Whether it has a place for JSON as such. Elsewhere JSON becomes text, in which a string has no quotes.
+    pub holds_json: bool,
+    /// Whether it holds the values alone, so that choosing it says to do without keys and partition columns.
+    pub is_bare: bool,
     /// Whether it is one of Hadoop's own, which can be read in splits, and whose parts have no ending.
     pub is_hadoops: bool,
+    /// Whether a split starts at a sync marker, whatever the codec.
+    pub has_sync_markers: bool,
     /// Whether a file may be compressed as a whole.
     pub takes_codec: bool,
     /// Whether one output is a folder.
     pub is_folder: bool,
-    /// Set if one output is a table: files of Parquet, and the metadata that says which of them count.
-    pub table_format: Option<TableFormat>,
     /// Whether a file of no bytes is no valid one.
     pub needs_bytes: bool,
     /// The most bytes that a record takes beyond its own and what the encoder makes of it.
     pub overhead: usize,
     /// What makes a reader refuse an output that stops between two records, where it would pass for a whole one.
     pub torn_end: &'static [u8],
-    /// The names of the options that are for it. An option that no format or SPEC lists is for all.
+    /// The names of the options for reading that are for it. An option that no format or SPEC lists is for all.
     pub read_options: &'static [&'static str],
+    /// The same for writing.
     pub write_options: &'static [&'static str],
+    /// Set if it can be read.
     pub open: Option<Open>,
+    /// Set if it can be written.
     pub create: Option<Create>,
+    /// Set if records can be added to a file that exists.
+    pub append: Option<Append>,
+}
+
+/// What a format's reader gives, as far as its meaning goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Gives {
+    /// Records as a SequenceFile stores them. Its header, a jar or a SPEC says what they mean, and text is undecoded.
+    Stored,
+    /// The contents of files. A SPEC says what they mean, and text is undecoded.
+    Contents,
+    /// Records or rows whose text is UTF-8. A SPEC or a table says what they mean.
+    Decoded,
+    /// Records or rows to which it has applied the SPECs itself.
+    Described,
 }
 
 /// What a format keeps of records.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Holds {
+pub enum Holds {
     /// Keys and values as they are serialized.
     Records,
     /// The bytes of each value, perhaps under a name.
@@ -141,7 +173,7 @@ pub(crate) enum Holds {
 }
 
 impl Descriptor {
-    const fn new(name: &'static str, endings: &'static [&'static str], holds: Holds) -> Self {
+    pub(crate) const fn new(name: &'static str, endings: &'static [&'static str], holds: Holds) -> Self {
         Self {
             name,
             is_named: true,
@@ -151,7 +183,12 @@ impl Descriptor {
             is_hadoops: false,
             takes_codec: false,
             is_folder: false,
-            table_format: None,
+            gives: Gives::Decoded,
+            is_table: matches!(holds, Holds::Columns),
+            holds_json: false,
+            is_bare: false,
+            has_sync_markers: false,
+            append: None,
             needs_bytes: false,
             overhead: 32,
             torn_end: b"",
@@ -164,9 +201,11 @@ impl Descriptor {
 }
 
 /// Reading or writing.
-#[derive(Clone, Copy)]
-pub(crate) enum Direction {
+#[derive(Debug, Clone, Copy)]
+pub enum Direction {
+    /// Reading.
     Input,
+    /// Writing.
     Output,
 }
 
@@ -197,12 +236,30 @@ impl Format {
         }
     }
 
+    /// Reads `input` as this format.
+    pub fn open(self, request: &ReadRequest, input: Input) -> Result<Stream> {
+        match self.descriptor().open {
+            Some(Open::File(open)) => open(request, input),
+            _ => Err(Error::usage(format!("this cannot be read as {self}"))),
+        }
+    }
+
+    /// Whether one input is a whole tree of files.
+    pub fn is_tree(self) -> bool {
+        matches!(self.descriptor().open, Some(Open::Tree(_)))
+    }
+
+    /// Whether its records are those of a SequenceFile.
+    pub fn is_sequence_file(self) -> bool {
+        self.descriptor().gives == Gives::Stored
+    }
+
     fn of_ending(ending: &str) -> Option<Self> {
         Self::all().find(|format| format.descriptor().endings.contains(&ending))
     }
 
     /// The format that the first bytes of `input` show. A later one goes first, as an RCFile may pose as a SequenceFile.
-    pub(crate) fn of_start(input: &mut Input) -> Result<Option<Self>> {
+    pub fn of_start(input: &mut Input) -> Result<Option<Self>> {
         for format in Self::all().rev() {
             if (format.descriptor().is_start)(input)? {
                 return Ok(Some(format));
@@ -216,7 +273,6 @@ impl Format {
     }
 
     /// The names of the formats that can be read, or else of those that can be written.
-    #[doc(hidden)]
     pub fn names(to_read: bool) -> Vec<&'static str> {
         let is_offered = |known: &&Descriptor| {
             known.is_named && if to_read { known.open.is_some() } else { known.create.is_some() }
@@ -224,12 +280,13 @@ impl Format {
         Self::all().map(Self::descriptor).filter(is_offered).map(|known| known.name).collect()
     }
 
-    pub(crate) fn descriptor(self) -> &'static Descriptor {
+    /// All that is particular to it.
+    pub fn descriptor(self) -> &'static Descriptor {
         &FORMATS[self as usize].1
     }
 
     /// Whether it lists the option of this name.
-    pub(crate) fn takes(self, option: &str, direction: Direction) -> bool {
+    pub fn takes(self, option: &str, direction: Direction) -> bool {
         match direction {
             Direction::Input => self.descriptor().read_options.contains(&option),
             Direction::Output => self.descriptor().write_options.contains(&option),
@@ -237,37 +294,30 @@ impl Format {
     }
 
     /// Whether it has a place for partition columns.
-    #[doc(hidden)]
     pub fn has_columns(self) -> bool {
         self.descriptor().holds == Holds::Columns
     }
 
-    /// Whether it has a place for JSON as such. Elsewhere JSON becomes text, in which a string has no quotes.
-    pub(crate) fn holds_json(self) -> bool {
-        matches!(self, Self::Jsonl | Self::Objects | Self::Seq | Self::MapFile)
-    }
-
     /// Whether it has something between its keys and values, or between its cells.
-    #[doc(hidden)]
     pub fn has_separator(self) -> bool {
         self.takes("separator", Direction::Input)
     }
 
     /// The codec that the ending of `path` names for a file of this format.
-    pub(crate) fn codec_of(self, path: &Path) -> Result<Option<Codec>> {
+    pub fn codec_of(self, path: &Path) -> Result<Option<Codec>> {
         let ending = ending(path).replace("tgz", "gz");
         Codec::of_ending(&ending).filter(|_| self.descriptor().takes_codec).transpose()
     }
 }
 
 /// Refuses an option that is for some formats, but for none of these.
-pub(crate) fn check_applies(option: &Declaration, formats: &[Format], direction: Direction) -> Result<()> {
+pub fn check_applies(option: &Declaration, formats: &[Format], direction: Direction) -> Result<()> {
     let fitting: Vec<_> = Format::all().filter(|format| format.takes(option.name, direction)).collect();
-    let (Some(format), false) =
-        (formats.first(), fitting.is_empty() || formats.iter().any(|format| fitting.contains(format)))
-    else {
+    let Some(format) = formats.first() else { return Ok(()) };
+    let is_for_all = fitting.is_empty();
+    if is_for_all || formats.iter().any(|format| fitting.contains(format)) {
         return Ok(());
-    };
+    }
     let (side, chooser) = match direction {
         Direction::Input => ("input", "{from}"),
         Direction::Output => ("output", "{to}"),
@@ -278,7 +328,7 @@ pub(crate) fn check_applies(option: &Declaration, formats: &[Format], direction:
 }
 
 /// `path` without the endings that name a format or a codec.
-pub(crate) fn without_endings(path: &Path) -> &Path {
+pub fn without_endings(path: &Path) -> &Path {
     let ending = ending(path);
     match path.file_stem() {
         Some(stem) if Codec::of_ending(&ending).is_some() || Format::of_ending(&ending).is_some() => {
@@ -293,7 +343,7 @@ fn ending(path: &Path) -> String {
 }
 
 /// The refusal of what was left out of this build.
-#[cfg(not(all(feature = "archives", feature = "hbase", feature = "parquet")))]
+#[cfg(not(all(feature = "archives", feature = "parquet")))]
 pub(crate) fn missing<T>(feature: &str) -> Result<T> {
     Err(Error::unsupported(format!("this build lacks {feature}"))
         .hint(format_args!("build it with the feature `{feature}`")))

@@ -1,23 +1,46 @@
 //! The values that options take, and how each is read from what a front end gives.
 
+use std::fmt::Debug;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use seqfile_core::seq::Layout;
 use seqfile_core::{Codec, Error, Result, Split};
-use seqfile_formats::Encoding;
+use seqfile_table::ColumnNames;
 
 use super::{Declaration, Given, Kind};
-use crate::{Format, Gone};
+use crate::{Encoding, Format};
 
 /// The field of an option.
-pub trait Slot {
+pub trait Slot: Debug {
+    /// Takes what a front end gives.
     fn set(&mut self, option: &Declaration, given: &Given) -> Result<()>;
+
+    /// Goes back to the default.
     fn unset(&mut self);
+
+    /// Whether it differs from the default.
     fn is_set(&self) -> bool;
+
+    /// The value as text. Its digests are stored, so a spelling must never change.
+    fn spelled(&self) -> String;
 }
 
-pub trait HasKind {
+/// The value of an option that may be left out.
+pub trait OptionValue: Debug + Sized {
+    /// How front ends take it.
+    const KIND: Kind;
+
+    /// The value that a front end gives.
+    fn read(option: &Declaration, given: &Given) -> Result<Self>;
+
+    /// See [`Slot::spelled`].
+    fn spelled(&self) -> String;
+}
+
+/// The value of an option that always has one: a switch or a list.
+pub trait PlainValue: Slot {
+    /// How front ends take it.
     const KIND: Kind;
 }
 
@@ -30,7 +53,8 @@ impl Given {
         }
     }
 
-    fn text(&self) -> Result<&str> {
+    /// The value as text.
+    pub fn text(&self) -> Result<&str> {
         let text = match self {
             Self::Typed(text) => text.to_str(),
             Self::Exact(bytes) => str::from_utf8(bytes).ok(),
@@ -74,68 +98,107 @@ impl Given {
     }
 }
 
-macro_rules! slots {
-    ($($kind:ident: $($type:ty),* => |$slot:ident, $option:pat_param, $given:pat_param| $set:expr;)*) => {$(
-        slots!(@each $kind, |$slot, $option, $given| $set, $($type),*);
-    )*};
-    (@each $kind:ident, |$slot:ident, $option:pat_param, $given:pat_param| $set:expr, $($type:ty),*) => {$(
-        impl HasKind for $type {
+macro_rules! option_values {
+    ($($kind:ident: $($type:ty),* => $read:expr, $spell:expr;)*) => {$($(
+        impl OptionValue for $type {
             const KIND: Kind = Kind::$kind;
-        }
 
-        impl Slot for $type {
-            fn set(&mut self, $option: &Declaration, $given: &Given) -> Result<()> {
-                let $slot = self;
-                $set;
-                Ok(())
+            fn read(option: &Declaration, given: &Given) -> Result<Self> {
+                let read: fn(&Declaration, &Given) -> Result<Self> = $read;
+                read(option, given)
             }
 
-            fn unset(&mut self) {
-                *self = Self::default();
-            }
-
-            fn is_set(&self) -> bool {
-                Emptiness::is_filled(self)
+            fn spelled(&self) -> String {
+                let spell: fn(&Self) -> String = $spell;
+                spell(self)
             }
         }
-    )*};
+    )*)*};
 }
 
-slots! {
-    Switch: bool => |slot, _, _| *slot = true;
-    Number: Option<i32>, Option<u32>, Option<u64>, Option<usize> => |slot, option, given| *slot = Some(given.number(option)?);
-    Number: Option<Duration> => |slot, _, given| *slot = Some(seconds(given.text()?)?);
-    Text: Option<String> => |slot, _, given| *slot = Some(given.text()?.into());
-    Text: Option<Format>, Option<Gone>, Option<Layout>, Option<Codec>, Option<Encoding> => |slot, _, given| *slot = Some(given.text()?.parse()?);
-    Range: Option<Split> => |slot, _, given| *slot = Some(given.text()?.parse()?);
-    Bytes: Option<Vec<u8>> => |slot, _, given| *slot = Some(given.bytes());
-    Bytes: Option<u8> => |slot, _, given| *slot = Some(given.byte()?);
-    Marker: Option<[u8; 16]> => |slot, _, given| *slot = Some(given.marker()?);
-    Path: Option<PathBuf> => |slot, _, given| *slot = Some(given.path()?);
-    Paths: Vec<PathBuf> => |slot, _, given| slot.push(given.path()?);
-    Pairs: Vec<(String, String)> => |slot, _, given| slot.push(given.pair()?);
+option_values! {
+    Number: i32, u32, u64, usize => |option, given| given.number(option), Self::to_string;
+    Number: Duration => |_, given| seconds(given.text()?), |time| time.as_nanos().to_string();
+    Text: String, ColumnNames => |_, given| Ok(given.text()?.into()), Self::to_string;
+    Text: Format, Layout, Encoding => |_, given| given.text()?.parse(), Self::to_string;
+    Text: Codec => |_, given| given.text()?.parse(), |codec| codec.class_name().into();
+    Range: Split => |_, given| given.text()?.parse(), Self::to_string;
+    Bytes: Vec<u8> => |_, given| Ok(given.bytes()), |bytes| joined(bytes.iter().map(u8::to_string));
+    Bytes: u8 => |_, given| given.byte(), Self::to_string;
+    Marker: [u8; 16] => |_, given| given.marker(), |bytes| const_hex::encode(bytes);
+    Path: PathBuf => |_, given| given.path(), |path| path.display().to_string();
+    Pairs: (String, String) => |_, given| given.pair(), |(key, value)| format!("{key}\0{value}");
 }
 
-trait Emptiness {
-    fn is_filled(&self) -> bool;
+fn joined(texts: impl Iterator<Item = String>) -> String {
+    Vec::from_iter(texts).join("\0")
 }
 
-impl Emptiness for bool {
-    fn is_filled(&self) -> bool {
-        *self
+impl<T: OptionValue> Slot for Option<T> {
+    fn set(&mut self, option: &Declaration, given: &Given) -> Result<()> {
+        T::read(option, given).map(|value| *self = Some(value))
     }
-}
 
-impl<T> Emptiness for Option<T> {
-    fn is_filled(&self) -> bool {
+    fn unset(&mut self) {
+        *self = None;
+    }
+
+    fn is_set(&self) -> bool {
         self.is_some()
     }
+
+    fn spelled(&self) -> String {
+        self.as_ref().map(T::spelled).unwrap_or_default()
+    }
 }
 
-impl<T> Emptiness for Vec<T> {
-    fn is_filled(&self) -> bool {
+impl<T: OptionValue> Slot for Vec<T> {
+    fn set(&mut self, option: &Declaration, given: &Given) -> Result<()> {
+        T::read(option, given).map(|value| self.push(value))
+    }
+
+    fn unset(&mut self) {
+        self.clear();
+    }
+
+    fn is_set(&self) -> bool {
         !self.is_empty()
     }
+
+    fn spelled(&self) -> String {
+        joined(self.iter().map(T::spelled))
+    }
+}
+
+impl Slot for bool {
+    fn set(&mut self, _: &Declaration, _: &Given) -> Result<()> {
+        *self = true;
+        Ok(())
+    }
+
+    fn unset(&mut self) {
+        *self = false;
+    }
+
+    fn is_set(&self) -> bool {
+        *self
+    }
+
+    fn spelled(&self) -> String {
+        self.to_string()
+    }
+}
+
+impl PlainValue for bool {
+    const KIND: Kind = Kind::Switch;
+}
+
+impl PlainValue for Vec<PathBuf> {
+    const KIND: Kind = Kind::Paths;
+}
+
+impl PlainValue for Vec<(String, String)> {
+    const KIND: Kind = Kind::Pairs;
 }
 
 /// The bytes of typed text, in which `\t`, `\n`, `\r`, `\\`, `\001` and `\x01` each stand for one.
