@@ -83,6 +83,8 @@ class Exchange(http.server.BaseHTTPRequestHandler):
 class Proxy(http.server.ThreadingHTTPServer):
     """Hands each request to `policy`."""
 
+    request_queue_size = 256
+
     def __init__(self, target: int, policy: Callable[[Exchange], None]) -> None:
         super().__init__((LOOPBACK, 0), Exchange)
         # So that the system does not take in a whole upload, and hide the pace.

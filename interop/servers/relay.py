@@ -1,10 +1,13 @@
-"""A TCP relay, which counts what a server sends and can break the connection."""
+"""A TCP relay, which counts what a server sends, and can delay requests or break the connection."""
 
+import queue
 import socket
 import socketserver
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 
 from .process import LOOPBACK
 
@@ -13,6 +16,7 @@ class Relay(socketserver.ThreadingTCPServer):
     """Passes connections on to a port of this machine."""
 
     daemon_threads = True
+    request_queue_size = 256
 
     def __init__(self, target: int, cuts: list[int]) -> None:
         super().__init__((LOOPBACK, 0), _Connection)
@@ -25,6 +29,8 @@ class Relay(socketserver.ThreadingTCPServer):
         self.cuts = cuts
         # What becomes of each piece that a client sent.
         self.rewrite: Callable[[bytes], bytes] = lambda piece: piece
+        # How many seconds each piece that a client sent is on its way.
+        self.delay = 0.0
         self._lock = threading.Lock()
 
     def admits(self, count: int) -> bool:
@@ -42,20 +48,51 @@ class _Connection(socketserver.BaseRequestHandler):
 
     def handle(self) -> None:
         with socket.create_connection((LOOPBACK, self.server.target)) as target:
-            threading.Thread(target=self._pass, args=(self.request, target), daemon=True).start()
-            self._pass(target, self.request)
+            for end in self.request, target:
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            threading.Thread(target=self._pass_requests, args=(target,), daemon=True).start()
+            _send(self._answers(target), self.request)
 
-    def _pass(self, source: socket.socket, sink: socket.socket) -> None:
-        with suppress(OSError):
-            while data := source.recv(1 << 16):
-                if source is self.request:
-                    self.server.requests.append(data.split(b"\r\n")[0])
-                    data = self.server.rewrite(data)
-                elif not self.server.admits(len(data)):
-                    break
-                sink.sendall(data)
-        with suppress(OSError):
-            sink.shutdown(socket.SHUT_RDWR)
+    def _pass_requests(self, target: socket.socket) -> None:
+        pieces = self._requests()
+        _send(_delayed(pieces, self.server.delay) if self.server.delay else pieces, target)
+
+    def _requests(self) -> Iterator[bytes]:
+        for piece in _receive(self.request):
+            self.server.requests.append(piece.split(b"\r\n")[0])
+            yield self.server.rewrite(piece)
+
+    def _answers(self, target: socket.socket) -> Iterator[bytes]:
+        return takewhile(lambda piece: self.server.admits(len(piece)), _receive(target))
+
+
+def _receive(source: socket.socket) -> Iterator[bytes]:
+    with suppress(OSError):
+        while piece := source.recv(1 << 16):
+            yield piece
+
+
+def _send(pieces: Iterator[bytes], sink: socket.socket) -> None:
+    with suppress(OSError):
+        for piece in pieces:
+            sink.sendall(piece)
+    with suppress(OSError):
+        sink.shutdown(socket.SHUT_RDWR)
+
+
+def _delayed(pieces: Iterator[bytes], seconds: float) -> Iterator[bytes]:
+    """Each piece so long after it came. As on a real line, one does not hold up the next."""
+    line = queue.SimpleQueue[tuple[float, bytes] | None]()
+
+    def take_in() -> None:
+        for piece in pieces:
+            line.put((time.monotonic() + seconds, piece))
+        line.put(None)
+
+    threading.Thread(target=take_in, daemon=True).start()
+    while item := line.get():
+        time.sleep(max(0, item[0] - time.monotonic()))
+        yield item[1]
 
 
 @contextmanager

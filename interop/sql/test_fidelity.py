@@ -30,7 +30,8 @@ def test_a_table_comes_back_through_text(db, name, tmp_path):
                INSERT INTO a (id) VALUES (2);""")
 
     seqtool("import", "sql", db.url, "--table", "a", "-o", tmp_path / name)
-    declared = ["--value-as", "hive(b binary)"] if name == "t.csv" else []
+    members = "id int, b binary, n bigint, d decimal(9,2), f json, x double, day date"
+    declared = ["--value-as", "hive(b binary)" if name == "t.csv" else f"hive({members})", "--values"]
     db.export(tmp_path / name, "--table", "z", *declared)
     assert db.sql("SELECT COUNT(*) FROM (SELECT * FROM a INTERSECT SELECT * FROM z) s") == ["2"]
 
@@ -80,6 +81,8 @@ def test_text_for_a_binary_column_is_never_guessed_at(db, file):
         assert "column b" in message and cell in message and "--value-as 'hive(NAME binary)'" in message
     pairs = [file("t.tsv", "e\t\\x41\n"), "--table", "t", "--column-names", "k,b"]
     assert "CAST(NAME AS binary)" in refusal("export", "sql", db.url, *pairs)
+    member = file("t.jsonl", '{"k":"a","b":"00ff10ab"}\n')
+    assert "NAME binary" in refusal("export", "sql", db.url, member, "--table", "t")
     assert db.rows("--table", "t") == []
 
     word = [file("word.csv", "k,b\na,test\n"), "--table", "t"]
@@ -301,7 +304,9 @@ def test_a_sequence_goes_on_after_the_loaded_rows(db, file, how, column, followi
 def test_lists_go_into_arrays(db, file, tmp_path):
     db.sql("CREATE TABLE t (n INT[], s TEXT[], b BYTEA[], j JSONB[])")
     row = {"n": [[1, None], [2, 3]], "s": ['a "b", \\', "NULL", ""], "b": ["QQ=="], "j": [[1], "x"]}
-    db.export(file("t.jsonl", json.dumps(row) + "\n"), "--table", "t")
+    lists = [file("t.jsonl", json.dumps(row) + "\n"), "--table", "t"]
+    assert "could be base64" in refusal("export", "sql", db.url, *lists)
+    db.export(*lists, "--value-as", "hive(n json, s json, b array<binary>, j json)")
     stored = json.loads(db.sql("SELECT row_to_json(t) FROM t")[0])
     assert stored == row | {"b": ["\\x41"]}
 

@@ -27,6 +27,8 @@ pub(super) enum Text {
 pub(super) struct Fit {
     name: String,
     is_nested: bool,
+    /// Whether it is a list of bytes, whose items are in base64 once it is JSON.
+    lists_bytes: bool,
     holds: Holds,
     fills_nulls: bool,
     /// Set if rows are merged on this column.
@@ -41,6 +43,7 @@ impl Fit {
         Self {
             name: field.name().into(),
             is_nested: field.data_type().is_nested(),
+            lists_bytes: lists_bytes(field.data_type()),
             holds: Holds::Anything,
             fills_nulls: false,
             keys: None,
@@ -129,7 +132,7 @@ impl Fit {
 
     fn bytes<'a>(&self, value: Value<'a>, length: Option<usize>, text: Text) -> Result<Value<'a>> {
         let value = match (value, text) {
-            (Value::String(text), Text::Json) => base64(&text)?,
+            (Value::String(text), _) if self.lists_bytes => Value::parse(&text, &Type::Bytes)?.into_owned(),
             (Value::String(text), _) if text.is_empty() => Value::Bytes(Vec::new().into()),
             (Value::String(text), kind) => return Err(undeclared_bytes(&text, kind)),
             (value @ Value::Json(_), _) => return Err(value.mismatch(Type::Bytes)),
@@ -149,7 +152,11 @@ fn undeclared_bytes(text: &str, kind: Text) -> Error {
     let error = Error::value(format!("it is binary, and '{text:.60}' could be base64, hex or plain text"));
     let error = match kind {
         Text::Csv => error.suggest("for base64, declare its type, as in {value_as=hive(NAME binary)}"),
-        _ => error,
+        Text::Json => {
+            return error
+                .suggest("for base64, declare all the columns, as in {value_as=hive(id int, NAME binary)}");
+        }
+        Text::Typed => error,
     };
     error.suggest("to store the text itself, use CAST(NAME AS binary) in {select}")
 }
@@ -219,10 +226,8 @@ fn choice<'a>(text: Cow<'a, str>, words: &[String], is_set: bool) -> Result<Valu
         .hint("give one of those, or add to them"))
 }
 
-fn base64(text: &str) -> Result<Value<'static>> {
-    let bytes = Value::parse(text, &Type::Bytes).map(Value::into_owned);
-    bytes
-        .map_err(|error| error.hint("to store the text itself in this binary column, export it from Parquet"))
+fn lists_bytes(data_type: &Type) -> bool {
+    matches!(data_type, Type::List(item) if **item == Type::Bytes || lists_bytes(item))
 }
 
 /// A JSON number that prints as it was read. It stays a number in a SQLite column that has no type.
