@@ -1,7 +1,6 @@
 //! `seqtool`: flags, progress and exit status over `seqfile-toolkit`.
 //!
 //! It is a library only so that the Python wheel can run it too. It offers no API.
-#![doc(hidden)]
 
 mod allocator;
 mod commands;

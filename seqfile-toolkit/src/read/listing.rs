@@ -161,11 +161,7 @@ impl<'a> Lister<'a> {
 
     /// A folder may be packed as the files that it holds, whatever those mean.
     fn refuse_inside_lake(&self, folder: &Location) -> Result<()> {
-        if self.opener.options.format == Some(Format::Dir) {
-            Ok(())
-        } else {
-            lake::refuse_inside_table(folder)
-        }
+        if self.opener.options.reads_trees() { Ok(()) } else { lake::refuse_inside_table(folder) }
     }
 
     fn add_lake_table(
