@@ -13,7 +13,11 @@
 //! ```
 //!
 //! An option that does not apply is refused. [`Query`] chooses rows and columns.
+//!
+//! [`to_arrow`] gives any input as Arrow's record batches, and [`from_arrow`] takes those to be written. With the feature
+//! `serde`, which is on by default, `deserialize` gives its rows as your own structs.
 
+mod arrow;
 mod compare;
 pub mod database;
 mod job_output;
@@ -22,8 +26,11 @@ pub mod options;
 mod query;
 mod read;
 mod remote;
+#[cfg(feature = "serde")]
+mod structs;
 mod write;
 
+pub use arrow::{from_arrow, to_arrow, to_arrow_with_nanoseconds};
 pub use compare::{Comparison, Operand};
 pub use job_output::check_job_output;
 pub use monitor::Monitor;
@@ -32,6 +39,8 @@ pub use read::{
     Advice, Dataset, Files, InputFile, Inputs, Lookup, OldBadRows, ReadOptions, Sizes, Stats, Survey,
 };
 pub use remote::{Remote, RemoteOptions, locate};
+#[cfg(feature = "serde")]
+pub use structs::{Structs, deserialize};
 pub use write::{Action, Gone, InPlace, STANDARD_OUTPUT, Step, WriteOptions};
 
 pub use seqfile_classes as classes;
@@ -44,3 +53,9 @@ pub use seqfile_filters::sql::check_functions;
 pub use seqfile_formats::{self as formats, Format};
 pub use seqfile_join as join;
 pub use seqfile_table::{self as table, ColumnNames, Stream, Table};
+
+pub use {arrow_array, arrow_schema};
+
+#[cfg(all(doctest, feature = "parquet", feature = "serde"))]
+#[doc = include_str!("../README.md")]
+struct Readme;
