@@ -35,3 +35,9 @@ impl<P: AsRef<std::path::Path> + ?Sized> IntoOption<std::path::PathBuf> for &P {
         Some(self.as_ref().into())
     }
 }
+
+impl IntoOption<std::path::PathBuf> for String {
+    fn into_option(self) -> Option<std::path::PathBuf> {
+        Some(self.into())
+    }
+}

@@ -63,6 +63,7 @@ pub trait Parts: Send + 'static {
 
 /// The options for sorting, merging and joining. Each gives a source that does its work as it is read.
 #[derive(Clone)]
+#[must_use]
 pub struct Sorter {
     memory: usize,
     temp_dir: Option<PathBuf>,

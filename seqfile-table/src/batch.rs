@@ -57,6 +57,7 @@ pub struct TableBatch {
     may_have_extras: bool,
 }
 
+#[allow(clippy::large_enum_variant, reason = "it is only ever in an `Arc`")]
 enum Source {
     Records(Lent),
     Columns { origin: Origin, fields: Fields, columns: Box<dyn ColumnSource> },

@@ -21,7 +21,7 @@ fn testdata(name: &str) -> String {
 }
 
 fn as_orders() -> ReadOptions {
-    ReadOptions::new().ddl(&testdata("tutorial/orders.sql"))
+    ReadOptions::new().ddl(testdata("tutorial/orders.sql"))
 }
 
 fn orders() -> Inputs {

@@ -13,6 +13,7 @@ use crate::codec::Codec;
 
 /// The classes and codecs that a reader knows: Hadoop's own, and those that you add.
 #[derive(Clone, Default)]
+#[must_use]
 pub struct Registry {
     classes: Arc<HashMap<String, Class>>,
     codecs: Arc<Vec<Codec>>,

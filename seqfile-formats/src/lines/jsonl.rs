@@ -74,7 +74,8 @@ impl Source for JsonlSource {
 }
 
 struct Decoder {
-    schema: Arc<Schema>,
+    /// What the records are in the end.
+    decoded: Arc<Schema>,
     /// What the stage leaves. A row is still JSON then.
     written: Arc<Schema>,
     key: Side,
@@ -150,7 +151,7 @@ impl Decoder {
             Some(_) => Arc::new(Schema::clone(&schema).with_value(Class::named("a line"))),
             None => schema.clone(),
         };
-        Ok(Self { schema, written, key, value, has_keys: pair.is_some(), rows })
+        Ok(Self { decoded: schema, written, key, value, has_keys: pair.is_some(), rows })
     }
 
     fn in_value(&self, error: Error) -> Error {
@@ -173,16 +174,16 @@ impl Decoder {
         };
 
         let start = out.len();
-        let key = key.map_or(Ok(Value::Int(number as i64)), |key| self.key.read(key, self.schema.losses()));
-        let written = key.and_then(|key| self.schema.key().encode(&key, out));
+        let key = key.map_or(Ok(Value::Int(number as i64)), |key| self.key.read(key, self.decoded.losses()));
+        let written = key.and_then(|key| self.decoded.key().encode(&key, out));
         written.map_err(|error| error.context("key").suggest("if the class is wrong, set {key_class}"))?;
         let key_length = out.len() - start;
         match self.rows {
             Some(_) => out.extend_from_slice(value.get().as_bytes()),
             None => self
                 .value
-                .read(value, self.schema.losses())
-                .and_then(|value| self.schema.value().encode(&value, out))
+                .read(value, self.decoded.losses())
+                .and_then(|value| self.decoded.value().encode(&value, out))
                 .map_err(|error| self.in_value(error))?,
         }
         Ok(key_length)
@@ -191,7 +192,7 @@ impl Decoder {
     fn read_row<'a>(&self, text: &'a [u8]) -> Result<Vec<Value<'a>>> {
         match self
             .value
-            .read(parse_line(text)?, self.schema.losses())
+            .read(parse_line(text)?, self.decoded.losses())
             .map_err(|error| self.in_value(error))?
         {
             Value::Row(_, values) => Ok(values),
