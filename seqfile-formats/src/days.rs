@@ -37,10 +37,8 @@ pub fn in_microseconds<'a>(value: Value<'a>, name: &str, losses: &Losses) -> Res
         other => return Ok(other),
     };
     if short != value {
-        let mut text = Vec::new();
-        value.write_plain(&mut text);
-        let cause =
-            format_args!("{} would be cut to the microseconds that the table holds", text.escape_ascii());
+        let text = value.plain_text().unwrap_or_default();
+        let cause = format_args!("{text} would be cut to the microseconds that the table holds");
         losses.report(LossKind::Cut, name, cause)?;
     }
     Ok(short)

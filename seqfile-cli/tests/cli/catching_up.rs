@@ -92,6 +92,31 @@ fn a_kept_partition_that_comes_back_is_not_there_twice() {
 }
 
 #[test]
+fn neither_an_emptied_file_nor_a_new_start_loses_what_is_to_be_kept() {
+    for format in ALL {
+        let (shell, convert) = converted(format);
+        shell.run(": >t/p=2/a");
+        for flags in ["", "--gone keep"] {
+            shell.says(1, &format!("{convert} {flags}"), &["t/p=2/a", "--gone drop"]);
+        }
+        // The files of a partition that Hive has dropped may well be there still.
+        let fewer = convert.replace("convert t ", "convert t/p=3 ");
+        shell.says(
+            1,
+            &format!("echo 20 >t/p=2/a; {fewer} --gone keep --force --codec gzip"),
+            &["cannot keep p=1, p=2"],
+        );
+        assert_eq!(numbers(&shell), "10 20 30");
+    }
+}
+
+#[test]
+fn a_run_that_was_killed_before_its_version_hint_is_mended() {
+    let (shell, convert) = converted("iceberg");
+    assert_eq!(shell.run(&format!("rm out/metadata/*.text; {convert}; cat out/metadata/*.text")), "1");
+}
+
+#[test]
 fn rows_that_share_their_files_with_others_cannot_be_kept() {
     for format in ALL {
         let (shell, convert) = converted(format);

@@ -41,6 +41,10 @@ fn types_are_widened_and_what_would_change_is_a_loss() {
         shell.write("t/1", "1\u{1}\\N\u{1}1969-12-31 23:59:59.123456789\n");
         shell.says(1, &format!("{convert} -o cut"), &["t/1", "column seen", ".123456789", "--lenient"]);
         assert!(!shell.path("cut").exists());
+        assert_eq!(
+            shell.ends(0, &format!("{convert} -o some --bad-rows bad; seqtool count some; wc -l <bad")).0,
+            "1\n1\n"
+        );
         shell.says(0, &format!("{convert} -o cut --lenient"), &["seen"]);
         assert!(shell.run("seqtool cat cut --format csv").ends_with("1,,1969-12-31T23:59:59.123456\n"));
     }

@@ -115,6 +115,13 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// The [plain text form](Self::write_plain), unless it is null.
+    pub fn plain_text(&self) -> Option<String> {
+        let mut text = Vec::new();
+        self.write_plain(&mut text);
+        (*self != Self::Null).then(|| String::from_utf8_lossy(&text).into_owned())
+    }
+
     /// Appends compact JSON. `NaN` and the infinities become strings, and so do a map's keys.
     #[inline]
     pub fn write_json(&self, out: &mut Vec<u8>) {

@@ -14,12 +14,6 @@ const USUAL_DAYS: RangeInclusive<i32> = -719_162..=2_932_896;
 const SAFE_DIGITS: u32 = 15;
 const NANOS_PER_MILLI: i128 = 1_000_000;
 
-fn plain(value: &Value<'_>) -> String {
-    let mut text = Vec::new();
-    value.write_plain(&mut text);
-    String::from_utf8_lossy(&text).into_owned()
-}
-
 /// `moment` with `gap` between its date and its time, and this many `digits` after the second.
 fn spell(moment: Timestamp, gap: char, digits: usize) -> String {
     let nanos = moment.time().nanos();
@@ -36,10 +30,9 @@ fn spell(moment: Timestamp, gap: char, digits: usize) -> String {
 
 pub fn partition_text(value: &Value<'_>) -> Option<String> {
     match value {
-        Value::Null => None,
         Value::Timestamp(moment) => Some(spell(*moment, ' ', 6)),
         Value::Instant(moment) => Some(spell(*moment, 'T', 6) + "Z"),
-        other => Some(plain(other)),
+        other => other.plain_text(),
     }
 }
 
@@ -85,11 +78,11 @@ fn bound(value: &Value<'_>, extra_nanos: i128) -> Option<String> {
         USUAL_DAYS.contains(&moment.date().days()).then(|| spell(moment, 'T', 3))
     };
     match value {
-        Value::Int(_) | Value::Bool(_) => Some(plain(value)),
+        Value::Int(_) | Value::Bool(_) => value.plain_text(),
         Value::Float32(number) if number.is_finite() => Some(json!(f64::from(*number)).to_string()),
         Value::Float64(number) if number.is_finite() => Some(json!(number).to_string()),
         Value::Decimal(number) if number.unscaled().unsigned_abs() < 10_u128.pow(SAFE_DIGITS) => {
-            Some(plain(value))
+            value.plain_text()
         }
         Value::String(text) => Some(json!(text).to_string()),
         Value::Date(date) if USUAL_DAYS.contains(&date.days()) => Some(format!(r#""{date}""#)),

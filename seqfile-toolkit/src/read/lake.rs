@@ -49,7 +49,7 @@ pub fn list_table(
         let mut partition = Vec::new();
         for field in &partition_fields {
             let value = value_of(file, &field.name).unwrap_or(&Value::Null);
-            partition.push((field.name.clone(), plain_text(value, field, &clock)?));
+            partition.push((field.name.clone(), partition_text(value, field, &clock)?));
         }
         // A file that was partitioned in another way must hold those columns itself.
         let is_known =
@@ -114,9 +114,8 @@ fn column(field: &TableField) -> Column {
     Column { comment: field.comment.clone(), ..Column::new(&field.name, HiveType::of(&field.data_type)) }
 }
 
-fn plain_text(value: &Value<'_>, field: &TableField, clock: &Clock) -> Result<Option<String>> {
+fn partition_text(value: &Value<'_>, field: &TableField, clock: &Clock) -> Result<Option<String>> {
     let value = match (value, &field.data_type, clock) {
-        (Value::Null, ..) => return Ok(None),
         (Value::Timestamp(moment), Type::Instant, Clock::Zoned(zone)) => {
             Value::Instant(zone.instant(*moment)?)
         }
@@ -130,9 +129,7 @@ fn plain_text(value: &Value<'_>, field: &TableField, clock: &Clock) -> Result<Op
         }
         _ => value.clone(),
     };
-    let mut text = Vec::new();
-    value.write_plain(&mut text);
-    Ok(Some(String::from_utf8_lossy(&text).into_owned()))
+    Ok(value.plain_text())
 }
 
 /// The place of a file. Metadata cannot send a job to another kind of store.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use seqfile_core::Result;
 use seqfile_core::storage::{EntryKind, Location};
@@ -165,7 +166,7 @@ impl WriteOptions {
 fn list(read: &ReadOptions, query: &Query, paths: &[impl AsRef<Path>]) -> Result<Files> {
     let mut files = query.list(&read.clone().bad_rows(None), paths)?;
     // Whether a unit that had losses is kept depends on that option.
-    std::sync::Arc::make_mut(&mut files.opener).options.bad_rows.clone_from(&read.bad_rows);
+    Arc::make_mut(&mut files.opener).options.bad_rows.clone_from(&read.bad_rows);
     Ok(files)
 }
 
@@ -182,10 +183,10 @@ impl Job<'_> {
         let mut to_write: BTreeMap<&Path, Vec<&Unit>> = BTreeMap::new();
         to_write.extend(forecast.outgoing.iter().chain(&forecast.kept).map(|folder| (&**folder, Vec::new())));
         for (place, unit) in self.units.iter().enumerate() {
-            to_write
-                .entry(&unit.folder)
-                .or_default()
-                .extend(Some(unit).filter(|_| !forecast.up_to_date.contains(&place)));
+            let units = to_write.entry(&unit.folder).or_default();
+            if !forecast.up_to_date.contains(&place) {
+                units.push(unit);
+            }
         }
         let add = |column: &String| Step {
             action: Action::Add,

@@ -1,6 +1,6 @@
 //! What becomes of rows that an earlier run wrote, and whose input is no longer there.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
@@ -9,9 +9,9 @@ use seqfile_core::{Error, ErrorKind, Result};
 
 use super::layout::Job;
 use super::listed;
-use crate::Remote;
 use crate::options::{Declaration, Given, Kind, OptionValue};
 use crate::remote::locate;
+use crate::{InputFile, Remote};
 
 /// What becomes of a partition that the input no longer has, when a job is resumed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,16 +55,19 @@ pub struct Judge<'a> {
     job: &'a Job<'a>,
     /// Those of the job's inputs that have bytes.
     inputs: HashSet<String>,
-    /// The folders of the output that some input goes to.
-    folders: HashSet<&'a Path>,
+    /// The folders of the output that some input goes to, each with how many bytes do.
+    folders: HashMap<&'a Path, u64>,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(job: &'a Job<'a>) -> Self {
         let inputs =
             job.files.iter().filter(|file| file.size() != Some(0)).map(ToString::to_string).collect();
-        let folders =
-            job.units.iter().filter(|unit| !unit.indexes.is_empty()).map(|unit| &*unit.folder).collect();
+        let mut folders = HashMap::new();
+        for unit in job.units.iter().filter(|unit| !unit.indexes.is_empty()) {
+            let bytes: u64 = unit.inputs(job.files).into_iter().filter_map(InputFile::size).sum();
+            *folders.entry(&*unit.folder).or_default() += bytes;
+        }
         Self { job, inputs, folders }
     }
 
@@ -81,10 +84,15 @@ impl<'a> Judge<'a> {
             .filter(|(input, size)| **size > 0 && self.lacks(input))
             .map(|(input, _)| &**input)
             .collect();
-        // A table that has no partitions is one, wherever its rows went.
-        let is_one_partition = files.table.as_ref().is_some_and(|table| table.partition_types.is_empty());
-        let is_rewritten = follows_partitions
-            && if is_one_partition { !self.inputs.is_empty() } else { self.folders.contains(folder) };
+        let is_unpartitioned = files.table.as_ref().is_some_and(|table| table.partition_types.is_empty());
+        let (is_rewritten, is_gone) = match self.folders.get(folder) {
+            // Such a table is one partition, wherever its rows went.
+            _ if is_unpartitioned => (!self.inputs.is_empty(), false),
+            _ if !follows_partitions => (false, false),
+            // Files without a byte look more like an accident than like a rewrite.
+            Some(bytes) => (*bytes > 0, false),
+            None => (false, true),
+        };
         // A table's history keeps the old rows, and the source's definition says that the new files replace them.
         let is_safe = options.table_format().is_some() && files.table.is_some();
 
@@ -92,10 +100,21 @@ impl<'a> Judge<'a> {
             _ if missing.is_empty() => Ok(Fate::Follows),
             Some(Gone::Drop) => Ok(Fate::Follows),
             Some(Gone::Keep) if is_rewritten => Ok(Fate::Follows),
-            Some(Gone::Keep) if follows_partitions && !is_one_partition => Ok(Fate::Kept),
+            Some(Gone::Keep) if is_gone => Ok(Fate::Kept),
             None if options.force || is_rewritten && is_safe => Ok(Fate::Follows),
             _ => Err(missing),
         }
+    }
+
+    /// Refuses to convert everything again if any of these units, each a folder and its inputs, is to be kept.
+    pub fn check_new_start<'i>(&self, units: impl Iterator<Item = (&'i Path, &'i InputSizes)>) -> Result<()> {
+        let kept = units.filter(|(folder, inputs)| self.fate(folder, inputs) == Ok(Fate::Kept));
+        let folders: BTreeSet<_> = kept.map(|(folder, _)| folder.display().to_string()).collect();
+        if folders.is_empty() {
+            return Ok(());
+        }
+        let cause = format!("a new start cannot keep {}, which the input no longer has", listed(folders));
+        Err(Error::new(ErrorKind::Exists, cause).hint("write to another folder"))
     }
 
     /// Refuses to go on if any of these units, each a folder and its inputs, would lose rows unasked.

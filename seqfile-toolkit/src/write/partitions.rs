@@ -173,9 +173,7 @@ fn write_sorted(plan: &Plan, tree: &Tree, partitioning: &Arc<Partitioning>, rows
 }
 
 fn spelled(value: &Value<'_>, data_type: &Type) -> Option<String> {
-    let mut text = Vec::new();
-    value.write_plain(&mut text);
-    (*value != Value::Null).then(|| as_in_folder(&String::from_utf8_lossy(&text), data_type))
+    value.plain_text().map(|text| as_in_folder(&text, data_type))
 }
 
 /// Sorted records, as a source that ends wherever the key changes. Its clones are the same source.

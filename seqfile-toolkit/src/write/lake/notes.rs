@@ -169,19 +169,13 @@ fn bare_file(file: &WrittenFile) -> Json {
 
 fn file_with_statistics(file: &WrittenFile) -> Json {
     let column = |ColumnStatistics { name, nulls, nans, bounds }: &ColumnStatistics| {
-        let bounds = bounds.as_ref().map(|(least, greatest)| [value_to_json(least), value_to_json(greatest)]);
+        let bounds = bounds.as_ref().map(|(least, greatest)| [least.plain_text(), greatest.plain_text()]);
         json!({"name": name, "nulls": nulls, "nans": nans, "bounds": bounds})
     };
     let mut note = bare_file(file);
-    note["partition"] = file.partition.iter().map(value_to_json).collect();
+    note["partition"] = file.partition.iter().map(Value::plain_text).collect();
     note["columns"] = file.columns.iter().map(column).collect();
     note
-}
-
-fn value_to_json(value: &Value<'_>) -> Json {
-    let mut text = Vec::new();
-    value.write_plain(&mut text);
-    if *value == Value::Null { Json::Null } else { String::from_utf8_lossy(&text).into() }
 }
 
 fn parse_piece(note: &Json, declared: &Declared<'_>) -> Option<Piece> {

@@ -11,7 +11,7 @@ use seqfile_table::TableField;
 use super::fingerprint::Fingerprinter;
 use super::notes::{Declared, Notes, Piece, Published};
 use super::request::Request;
-use crate::write::gone::{Fate, Judge, is_lost};
+use crate::write::gone::{Fate, InputSizes, Judge, is_lost};
 use crate::write::layout::{Job, Unit};
 use crate::write::resume::Contents;
 use crate::write::{Gone, listed};
@@ -112,7 +112,8 @@ impl Surveyor<'_> {
         let pieces =
             self.published(snapshot).ok().flatten().map(|published| published.pieces).unwrap_or_default();
         let judge = self.job.map(|(job, _)| Judge::new(job));
-        let held = pieces.iter().filter(|piece| !piece.files.is_empty()).flat_map(|piece| &piece.inputs);
+        judge.iter().try_for_each(|judge| judge.check_new_start(with_rows(&pieces)))?;
+        let held = with_rows(&pieces).flat_map(|(_, inputs)| inputs);
         let others =
             held.filter(|(input, size)| **size > 0 && judge.as_ref().is_none_or(|judge| judge.lacks(input)));
         let lost: Vec<_> =
@@ -125,9 +126,8 @@ impl Surveyor<'_> {
         Ok(Survey { columns: self.declare(false)?, removed: self.live_files(), ..Survey::default() })
     }
 
-    /// A refusal that only a new start can lift is of the kind `Mismatch`.
+    /// Only what has changed in the input is written, and only the rows that it replaces leave the table.
     fn catch_up(&self, snapshot: &Snapshot, contents: &Contents) -> Result<Survey> {
-        let refusal = |cause: String| Error::new(ErrorKind::Mismatch, cause);
         let Some(((job, fingerprinter), Published { recipe, mut pieces })) =
             self.job.zip(self.published(snapshot)?)
         else {
@@ -143,43 +143,18 @@ impl Surveyor<'_> {
         }
         let columns = self.declare(true)?;
         let judge = Judge::new(job);
-        judge.check(
-            pieces
-                .iter()
-                .filter(|piece| !piece.files.is_empty())
-                .map(|piece| (&*piece.folder, &piece.inputs)),
-        )?;
+        judge.check(with_rows(&pieces))?;
 
-        // Once another program has rewritten a file, its rows are in files that no note knows.
         let live = self.live_files();
-        let is_ours = |piece: &Piece| paths(piece).all(|path| live.contains(&path));
         let harmed: Vec<_> =
-            pieces.extract_if(.., |piece| is_ours(piece) && !is_intact(piece, contents)).collect();
+            pieces.extract_if(.., |piece| is_live(piece, &live) && !is_intact(piece, contents)).collect();
         let current = self.take_current(&mut pieces)?;
         pieces.extend(harmed);
         let kept: Vec<_> = pieces
             .extract_if(.., |piece| judge.fate(&piece.folder, &piece.inputs) == Ok(Fate::Kept))
             .collect();
 
-        let mixed: BTreeSet<_> =
-            pieces.iter().filter(|piece| !is_ours(piece)).map(|piece| self.place_of(piece)).collect();
-        if !mixed.is_empty() {
-            let cause = format!(
-                "the input has changed in {}, where another program has rewritten or removed rows",
-                listed(mixed)
-            );
-            return Err(
-                refusal(cause).suggest("replace all the table's rows, that program's too, with {force}")
-            );
-        }
-        let changed: BTreeSet<_> =
-            current.values().filter(|piece| !is_ours(piece)).map(|piece| self.place_of(piece)).collect();
-        if !changed.is_empty() {
-            log::warn!(
-                "another program has rewritten or removed rows in {}, which stay as it left them",
-                listed(changed)
-            );
-        }
+        self.check_rewritten_files(&pieces, &current, &live)?;
         if current.values().any(|piece| piece.tolerance.is_some()) {
             log::warn!("{}: it keeps files that had losses when an earlier run wrote them", self.root);
         }
@@ -192,6 +167,34 @@ impl Surveyor<'_> {
             has_same_pieces: pieces.is_empty(),
             waiting: HashMap::new(),
         })
+    }
+
+    /// Once another program has rewritten a file, its rows are in files that no note knows, and cannot be taken out.
+    fn check_rewritten_files(
+        &self,
+        outgoing: &[Piece],
+        current: &HashMap<UnitKey, Piece>,
+        live: &BTreeSet<FilePath>,
+    ) -> Result<()> {
+        let place_if_rewritten = |piece: &Piece| (!is_live(piece, live)).then(|| self.place_of(piece));
+        let places: BTreeSet<_> = outgoing.iter().filter_map(place_if_rewritten).collect();
+        if !places.is_empty() {
+            let cause = format!(
+                "the input has changed in {}, where another program has rewritten or removed rows",
+                listed(places)
+            );
+            return Err(
+                refusal(cause).suggest("replace all the table's rows, that program's too, with {force}")
+            );
+        }
+        let places: BTreeSet<_> = current.values().filter_map(place_if_rewritten).collect();
+        if !places.is_empty() {
+            log::warn!(
+                "another program has rewritten or removed rows in {}, which stay as it left them",
+                listed(places)
+            );
+        }
+        Ok(())
     }
 
     /// Takes those of `pieces` that are what one of the job's units would be written as.
@@ -221,6 +224,20 @@ impl Surveyor<'_> {
             self.root.join(&piece.folder).to_string()
         }
     }
+}
+
+/// A refusal that only a new start can lift.
+fn refusal(cause: String) -> Error {
+    Error::new(ErrorKind::Mismatch, cause)
+}
+
+/// The folder and the inputs of each piece that has rows.
+fn with_rows(pieces: &[Piece]) -> impl Iterator<Item = (&Path, &InputSizes)> {
+    pieces.iter().filter(|piece| !piece.files.is_empty()).map(|piece| (&*piece.folder, &piece.inputs))
+}
+
+fn is_live(piece: &Piece, live: &BTreeSet<FilePath>) -> bool {
+    paths(piece).all(|path| live.contains(&path))
 }
 
 fn paths(piece: &Piece) -> impl Iterator<Item = FilePath> {

@@ -154,7 +154,9 @@ impl Earlier {
     fn check(&self, job: &Job<'_>, recipe: &Recipe) -> Result<()> {
         let force = job.options.force;
         if self.is_for_other(recipe) {
-            let refusal = refuse_only_copies(self.dropped_inputs(job), &job.files.opener.options.remote);
+            let held = self.held().map(|(_, note, _)| (note.folder(), &note.inputs));
+            let refusal = refuse_only_copies(self.dropped_inputs(job), &job.files.opener.options.remote)
+                .and_then(|()| Judge::new(job).check_new_start(held));
             let Some(earlier) = self.recipe.as_ref().filter(|_| !force) else { return refusal };
             let cause = format!(
                 "this output was started with other options or columns: {}",
