@@ -9,11 +9,11 @@ from pathlib import Path
 from pyspark.sql import SparkSession
 
 from . import measure
-from .lineitem import SEQUENCEFILE, SPECS, TEXT, Lineitem, declare, start_spark
+from .lineitem import SEQUENCEFILE, SPECS, TEXT, Lineitem, declare, read_text, start_spark
 from .markdown import print_table, seconds, times
 from .measure import Measure
-from .table_jobs import read_text
-from .tables import SCALE, digest_rows
+from .table_jobs import digest_rows
+from .tables import SCALE
 
 FORMATS = ["iceberg", "delta"]
 
