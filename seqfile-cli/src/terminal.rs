@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use log::{Level, LevelFilter, Log, Metadata, Record};
 use seqfile_toolkit::wording::{Setting, counted};
 use seqfile_toolkit::{Error, Monitor, Result, STANDARD_OUTPUT};
@@ -84,7 +84,7 @@ pub fn start_progress(monitor: &Monitor) {
     }
 
     let monitor = monitor.clone();
-    let bar = PROGRESS.get_or_init(ProgressBar::no_length);
+    let bar = PROGRESS.get_or_init(ProgressBar::hidden);
     std::thread::spawn(move || {
         std::thread::sleep(Duration::from_millis(500));
         let template = match monitor.bytes_listed() {
@@ -92,6 +92,8 @@ pub fn start_progress(monitor: &Monitor) {
             _ => "{msg}{wide_bar} {binary_bytes} of {binary_total_bytes}, {binary_bytes_per_sec}, {eta} left",
         };
         bar.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
+        bar.set_length(monitor.bytes_listed());
+        bar.set_draw_target(ProgressDrawTarget::stderr());
         while !bar.is_finished() {
             let task = printable(&monitor.task());
             bar.set_message(if task.is_empty() { task } else { task + " " });

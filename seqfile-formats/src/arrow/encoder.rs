@@ -10,7 +10,7 @@ use seqfile_core::loss::Losses;
 use seqfile_core::model::Fields;
 use seqfile_table::array::{self, RowError, RowResult};
 use seqfile_table::sink::Columns;
-use seqfile_table::{Results, Table, TableBatch, TableField, TableSchema};
+use seqfile_table::{Results, Table, TableBatch, TableSchema};
 
 use super::{fit, zone};
 
@@ -55,10 +55,10 @@ impl ArrowEncoder {
         Self { schema, ..self }
     }
 
-    /// Gives the columns as a table declares them, in the same order.
-    pub(crate) fn for_table(self, columns: &[TableField]) -> Self {
-        let schema = Arc::new(arrow_schema::Schema::new(fit::arrow_fields(columns)));
-        Self { declared: Some(TableField::plain(columns)), schema, ..self }
+    /// Gives the columns in the types that a table has `declared` for them, and under its `schema`.
+    #[cfg(feature = "parquet")]
+    pub(crate) fn for_table(self, declared: Fields, schema: SchemaRef) -> Self {
+        Self { declared: Some(declared), schema, ..self }
     }
 
     /// The schema of the record batches.

@@ -1,46 +1,15 @@
-//! Columns as an Iceberg or Delta table declares them: with its field ids, its wider types, and microseconds.
+//! Columns as an Iceberg or Delta table declares them: in its wider types, and in microseconds.
 
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal128Type, Int8Type, Int16Type, Int32Type};
-use arrow_schema::{DataType, FieldRef, Fields as ArrowFields, TimeUnit};
 use seqfile_core::loss::Losses;
 use seqfile_core::model::{Field, Type};
-use seqfile_table::TableField;
 use seqfile_table::array::{self, RowResult, View};
 
 use crate::days::in_microseconds;
-
-/// Where Arrow keeps the id that a field gets in Parquet.
-const ID_KEY: &str = "PARQUET:field_id";
-
-/// The Arrow fields of `columns`.
-pub(super) fn arrow_fields(columns: &[TableField]) -> ArrowFields {
-    with_ids(&array::exported_fields(&TableField::plain(columns), TimeUnit::Microsecond), columns)
-}
-
-fn with_ids(fields: &ArrowFields, declared: &[TableField]) -> ArrowFields {
-    fields.iter().zip(declared).map(|(field, declared)| with_id(field, declared)).collect()
-}
-
-fn with_id(field: &FieldRef, declared: &TableField) -> FieldRef {
-    let data_type = match field.data_type() {
-        DataType::Struct(fields) => DataType::Struct(with_ids(fields, &declared.parts)),
-        DataType::List(item) => DataType::List(with_id(item, &declared.parts[0])),
-        DataType::Map(entries, is_sorted) if let DataType::Struct(pair) = entries.data_type() => {
-            let pair = DataType::Struct(with_ids(pair, &declared.parts));
-            DataType::Map(Arc::new(entries.as_ref().clone().with_data_type(pair)), *is_sorted)
-        }
-        scalar => scalar.clone(),
-    };
-    let mut field = field.as_ref().clone().with_data_type(data_type);
-    if let Some(id) = declared.id {
-        field.metadata_mut().insert(ID_KEY.to_owned(), id.to_string());
-    }
-    Arc::new(field)
-}
 
 /// A `column` of `field` as one of the type `wider`. Digits beyond microseconds are a loss.
 pub(super) fn fit(column: &ArrayRef, field: &Field, wider: &Type, losses: &Losses) -> RowResult<ArrayRef> {

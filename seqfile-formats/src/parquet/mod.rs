@@ -1,6 +1,7 @@
 //! Parquet, in and out.
 
 mod calendar;
+mod field_ids;
 mod footer;
 mod input;
 mod legacy;

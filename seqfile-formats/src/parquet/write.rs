@@ -29,7 +29,7 @@ use seqfile_table::{TableField, TableSchema, TableSink, array};
 
 use super::footer::{self, Holding};
 use super::summary::Summary;
-use super::{from_parquet, legacy};
+use super::{field_ids, from_parquet, legacy};
 use crate::WriteRequest;
 use crate::arrow::{ArrowEncoder, record_batch};
 
@@ -88,7 +88,8 @@ impl ParquetWriter {
         let notes = self.notes(&columns);
         let mut encoder = ArrowEncoder::in_zone(columns, self.zone.clone()).nanoseconds(self.has_nanoseconds);
         if let Some(table_file) = &self.table_file {
-            encoder = encoder.for_table(&table_file.columns);
+            let schema = arrow_schema::Schema::new(field_ids::arrow_fields(&table_file.columns));
+            encoder = encoder.for_table(TableField::plain(&table_file.columns), Arc::new(schema));
         }
         let schema = encoder.schema().clone();
         if schema.flattened_fields().len() > MAX_COLUMNS {
