@@ -57,7 +57,10 @@ def count_with_polars(endpoint: str) -> Measure:
     }
     started = time.perf_counter()
     rows = polars.scan_parquet(
-        f"s3://{s3.BUCKET}/parquet/", hive_partitioning=True, storage_options=settings, credential_provider=None
+        f"s3://{s3.BUCKET}/parquet/",
+        hive_partitioning=True,
+        storage_options=settings,
+        credential_provider=None,
     )
     count = rows.filter(polars.sql_expr(CONDITION)).select(polars.len()).collect().item()
     if count != MATCHES:
@@ -88,7 +91,10 @@ def race_on_s3(folder: Path, runs: int) -> None:
     to_parquet = ["convert", *table, "--to", "parquet", "--resume", "-o"]
     # Each job with its target, as a multiple of Polars' time. `diff` checks what `convert` wrote.
     jobs: dict[str, tuple[float, Callable[[str], Measure]]] = {
-        "`count --where`": (0.5, lambda _: checked(folder, f"{MATCHES}\n", "count", *table, "--where", CONDITION)),
+        "`count --where`": (
+            0.5,
+            lambda _: checked(folder, f"{MATCHES}\n", "count", *table, "--where", CONDITION),
+        ),
         "`convert --resume` to Parquet": (1, lambda copy: measure.seqtool(*to_parquet, copy)),
         "the same again, with nothing new": (0.5, lambda copy: measure.seqtool(*to_parquet, copy)),
         "`diff` with the copy": (0.5, lambda copy: checked(folder, "equal", "diff", *table, copy)),

@@ -128,7 +128,9 @@ class Lineitem:
         if not path.exists():
             with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
                 makers = {TEXT: self._generate, EVENT_LINES: self._write_events, EVENTS: self._store_events}
-                made = makers[form](Path(scratch)) if form in makers else self._store(form, Path(scratch, form))
+                made = (
+                    makers[form](Path(scratch)) if form in makers else self._store(form, Path(scratch, form))
+                )
                 made.rename(path)
         return path
 

@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 NOWHERE = Path(os.devnull)
@@ -20,20 +20,24 @@ class Measure:
 
     seconds: float
     peak_mib: float = 0
+    # How much of its processor time seqtool spent outside the jobs of its pool.
+    serial_share: float | None = None
 
 
 def run(command: Sequence[object], stdout: Path = NOWHERE) -> Measure:
     """Runs a command that must succeed."""
     # A child starts with its parent's peak memory, so a small process must stand between it and Python.
     words = ["/usr/bin/time", "--format=%M", *map(str, command)]
+    environment = os.environ | {"SEQTOOL_SERIAL_SHARE": "1"}
     with stdout.open("wb") as output:
         started = time.perf_counter()
-        finished = subprocess.run(words, stdout=output, stderr=subprocess.PIPE, text=True)
+        finished = subprocess.run(words, stdout=output, stderr=subprocess.PIPE, text=True, env=environment)
         seconds = time.perf_counter() - started
 
     if finished.returncode != 0:
         raise ChildProcessError(f"{' '.join(words[2:])}\n{finished.stderr}")
-    return Measure(seconds, int(finished.stderr.split()[-1]) / 1024)
+    share = re.search(r"serial share: (.*)", finished.stderr)
+    return Measure(seconds, int(finished.stderr.split()[-1]) / 1024, float(share[1]) if share else None)
 
 
 def seqtool(*arguments: object, stdout: Path = NOWHERE) -> Measure:
@@ -50,15 +54,13 @@ def best(once: Callable[[], Measure], budget: float = 2, most: int = 8) -> Measu
 
 
 def best_of(runs: Sequence[Measure]) -> Measure:
-    """The least time and the most memory."""
-    return Measure(min(run.seconds for run in runs), max(run.peak_mib for run in runs))
+    """The fastest run, with the most memory of any."""
+    return replace(min(runs, key=lambda run: run.seconds), peak_mib=max(run.peak_mib for run in runs))
 
 
-def serial_share(one_thread: Measure, all_cores: Measure) -> str:
-    """How much of a job gains nothing from more cores, by Amdahl's law."""
-    if CORES == 1:
-        return ""
-    return f"{min(1, max(0, (CORES * all_cores.seconds / one_thread.seconds - 1) / (CORES - 1))):.0%}"
+def serial_share(run: Measure) -> str:
+    """As a percentage, if it is known."""
+    return "" if run.serial_share is None else f"{run.serial_share:.0%}"
 
 
 def describe_machine() -> str:

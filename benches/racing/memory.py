@@ -25,7 +25,7 @@ MEMBER_ORDER = "JSONL members out of order"
 
 @dataclass(frozen=True)
 class Case:
-    """A command, on a workload of the race or on what a function writes. `OUT` stands for a new path."""
+    """A command, on a workload of the race or on what a function writes. `OUT` and `DDL` stand for paths."""
 
     name: str
     source: str | Callable[[Path], None]
@@ -48,6 +48,14 @@ def wide_table(width: int, path: Path) -> None:
         print(*(f"c{place}" for place in range(width)), sep=",", file=file)
         for _ in range(1000):
             print(*chance.choices(range(1000), k=width), sep=",", file=file)
+
+
+def short_rows(path: Path) -> None:
+    """150,000 rows of one field, which compress to a few KB, and beside them a DDL of 1,000 columns."""
+    path.with_suffix(".txt").write_text("1\n" * 150_000)
+    measure.seqtool("convert", path.with_suffix(".txt"), "--key-class", "NullWritable", "-o", path)
+    columns = ", ".join(f"c{place} {'string' if place % 2 else 'bigint'}" for place in range(1000))
+    path.with_suffix(".sql").write_text(f"CREATE TABLE t ({columns}) STORED AS SEQUENCEFILE")
 
 
 def null_pairs(path: Path) -> None:
@@ -84,6 +92,7 @@ CASES = [
     Case("100 parts", jobs.SNAPPY, "convert --parts 100 -o OUT", 192),
     Case("a dictionary of 100 KB strings", partial(long_strings, 100_000), "cat --from parquet", 128),
     Case("a dictionary of 1 MB strings", partial(long_strings, 1_000_000), "cat --from parquet -n 1", 128),
+    Case("short rows under 1,000 columns", short_rows, "convert --ddl DDL --to parquet -o OUT", 192),
     Case("2,000 columns", partial(wide_table, 2000), "convert --from csv --to parquet -o OUT", None),
     Case("20,000 columns", partial(wide_table, 20_000), "convert --from csv --to parquet -o OUT", None),
     Case(
@@ -102,7 +111,8 @@ def run_case(case: Case, workloads: Workloads) -> list[str]:
             source = workloads[case.source]
         else:
             case.source(source := scratch / "input")
-        words = [scratch / "output" if word == "OUT" else word for word in case.command.split()]
+        paths = {"OUT": scratch / "output", "DDL": source.with_suffix(".sql")}
+        words = [paths.get(word, word) for word in case.command.split()]
         run = measure.run(["prlimit", f"--nofile={MAX_OPEN_FILES}", os.environ["SEQTOOL"], *words, source])
 
     verdict = " (missed)" if case.target_mib and run.peak_mib > case.target_mib else ""

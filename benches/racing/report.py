@@ -36,7 +36,7 @@ def print_speed(heats: list[Heat]) -> None:
             _target(heat),
             seconds(heat.measures[ALL_THREADS].seconds),
             times(heat.speedup(ALL_THREADS)),
-            serial_share(heat.measures[ONE_THREAD], heat.measures[ALL_THREADS]),
+            serial_share(heat.measures[ALL_THREADS]),
             f"{heat.measures[ALL_THREADS].peak_mib:.0f}",
         ]
         for heat in heats

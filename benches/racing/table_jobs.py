@@ -167,7 +167,9 @@ class DuckDb:
             is_equal = digest_rows(rows) == digest_rows(f"read_parquet('{copy}/*')")
             answer.write_text("equal" if is_equal else "different")
         else:
-            duckdb.execute(f"COPY ({question(job, rows)}) TO '{answer}' (FORMAT {options.get(job.result, CSV)})")
+            duckdb.execute(
+                f"COPY ({question(job, rows)}) TO '{answer}' (FORMAT {options.get(job.result, CSV)})"
+            )
         return Measure(time.perf_counter() - started)
 
 

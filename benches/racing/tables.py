@@ -14,7 +14,21 @@ from .markdown import print_table, seconds, times
 from .measure import Measure
 from .programs import BENCHES, floor
 from .table_answers import SUMMARIES, files_of, is_right
-from .table_jobs import DUCKDB, JOBS, PARTITIONS, PROOF, PYARROW, SPARK, DuckDb, PyArrow, Seqtool, Spark, TableJob, TableRunner, arguments
+from .table_jobs import (
+    DUCKDB,
+    JOBS,
+    PARTITIONS,
+    PROOF,
+    PYARROW,
+    SPARK,
+    DuckDb,
+    PyArrow,
+    Seqtool,
+    Spark,
+    TableJob,
+    TableRunner,
+    arguments,
+)
 
 CHART = BENCHES.parent / "docs/performance-tables.svg"
 SCALE = 0.5
@@ -82,7 +96,7 @@ def print_details(heats: list[Heat]) -> None:
         return [
             heat.job.name,
             seconds(one.seconds),
-            measure.serial_share(one, every),
+            measure.serial_share(every),
             f"{every.peak_mib:.0f}",
             seconds(before.seconds) if before else "",
         ]

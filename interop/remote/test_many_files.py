@@ -66,9 +66,14 @@ def test_rows_keep_their_order_and_a_copy_is_equal(store, table):
 def test_each_file_costs_one_request_and_they_overlap(s3, table):
     folder, ddl = table
     url = s3.put(folder, "t")
-    hold, has_met = meeting(lambda exchange: exchange.command == "GET" and "day=5" in exchange.path.replace("%3D", "="), 4)
+    hold, has_met = meeting(
+        lambda exchange: exchange.command == "GET" and "day=5" in exchange.path.replace("%3D", "="), 4
+    )
     with counting(s3, hold) as (flags, counts):
-        assert seqtool("count", url, *ddl, "--where", "id % 2 = 0", *flags) == f"{PARTITIONS * FILES_EACH * 25}\n"
+        assert (
+            seqtool("count", url, *ddl, "--where", "id % 2 = 0", *flags)
+            == f"{PARTITIONS * FILES_EACH * 25}\n"
+        )
     assert has_met.is_set()
     assert counts["GET"] == PARTITIONS * FILES_EACH and counts["LIST"] <= 3 and counts["HEAD"] <= 1
 
@@ -111,5 +116,7 @@ def test_markers_and_empty_files_are_told_apart(s3, table):
     folder, ddl = table
     url = s3.put(folder, "t")
     for name in "day=20/", "day=1/", "day=1_$folder$", "day=3/000009_0":
-        s3.server.client.put_object(Bucket=BUCKET, Key=url.removeprefix(f"s3://{BUCKET}/") + f"/{name}", Body=b"")
+        s3.server.client.put_object(
+            Bucket=BUCKET, Key=url.removeprefix(f"s3://{BUCKET}/") + f"/{name}", Body=b""
+        )
     assert seqtool("diff", folder, url, *ddl).startswith("equal")

@@ -83,6 +83,10 @@ pub fn main(arguments: &[OsString]) -> u8 {
     let result = panic::catch_unwind(AssertUnwindSafe(|| run(cli, arguments)))
         .unwrap_or_else(|panic| Err(bug(&*panic)));
     terminal::end_progress();
+    // For the benchmarks.
+    if let Some(share) = std::env::var_os("SEQTOOL_SERIAL_SHARE").and_then(|_| stream::serial_share()) {
+        eprintln!("serial share: {share:.4}");
+    }
     match result {
         Ok(()) => 0,
         Err(error) if is_closed_pipe(&error) => 0,

@@ -5,6 +5,7 @@
 //! stages on the process's one pool of threads, and hands on batches and errors in order.
 
 mod batch;
+mod clock;
 mod origin;
 mod pipeline;
 mod pool;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 
 pub(crate) use batch::Span;
 pub use batch::{Batch, Sequel};
+pub use clock::serial_share;
 pub use origin::{Origin, Place};
 pub use pipeline::Pipeline;
 pub use pool::{Ordered, set_threads, threads};

@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 
+use super::clock;
 use crate::PerProcess;
 
 /// How far ahead one queue may run.
@@ -132,7 +133,8 @@ impl<T: Send + 'static> Ordered<T> {
 
         let run = move || {
             let was_in_job = IS_IN_JOB.replace(true);
-            sender.send(panic::catch_unwind(AssertUnwindSafe(job))).ok();
+            let job = || panic::catch_unwind(AssertUnwindSafe(job));
+            sender.send(if was_in_job { job() } else { clock::counted(job) }).ok();
             IS_IN_JOB.set(was_in_job);
             drop(running);
         };
