@@ -86,7 +86,7 @@ fn pair_columns(
         Some(stored::key_columns(schema)).filter(|names| names.len() == 1).map(|names| names.concat());
     let name = copied.as_deref().unwrap_or("key");
     let key =
-        fields.iter().position(|field| field.name() == name).filter(|_| schema.key_role() == KeyRole::Filler);
+        fields.iter().position(|field| field.name() == name).filter(|_| schema.key_role() == KeyRole::MadeUp);
     if key.is_some() && copied.is_none() && !has_key_class {
         return Err(Error::usage("the column `key` needs a class too").suggest("add {key_class}"));
     }

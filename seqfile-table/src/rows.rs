@@ -44,7 +44,7 @@ impl Rows {
             None => (Class::named("LongWritable"), KeyNote::RowNumber),
         };
         let schema = noted(Schema::new(class, packed::class(&fields)), &fields, Some(note))
-            .with_key_role(KeyRole::Filler);
+            .with_key_role(KeyRole::MadeUp);
         Self::checked(schema, fields, Some(key.map_or(Keys::Numbers, |key| Keys::Columns(Arc::new(key)))))
     }
 

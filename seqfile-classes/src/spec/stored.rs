@@ -96,7 +96,7 @@ pub fn has_made_up_keys(schema: &Schema) -> bool {
 
 /// Whether the keys are row numbers that we made up.
 pub fn has_row_numbers(schema: &Schema) -> bool {
-    schema.key_role() == KeyRole::Filler && schema.metadata().get(KEY_KEY).as_deref() == Some(ROW_NUMBER)
+    schema.key_role() == KeyRole::MadeUp && schema.metadata().get(KEY_KEY).as_deref() == Some(ROW_NUMBER)
 }
 
 /// Whether the keys are row numbers or line offsets, which start again in each file.
@@ -123,7 +123,7 @@ pub fn apply_stored(schema: Schema) -> Result<Schema> {
         None => return Ok(schema),
     }
 
-    let schema = if metadata.get(KEY_KEY).is_some() { schema.with_key_role(KeyRole::Filler) } else { schema };
+    let schema = if metadata.get(KEY_KEY).is_some() { schema.with_key_role(KeyRole::MadeUp) } else { schema };
     let damaged = |error: Error| {
         Error::corrupt(format!("the header's SPEC is damaged: {}", error.message())).suggest("use {value_as}")
     };

@@ -17,7 +17,7 @@ pub enum KeyRole {
     /// They are the offsets of lines in a text file.
     Offset,
     /// They carry nothing: a row number that we made up, or a copy of a column.
-    Filler,
+    MadeUp,
     /// They should all be blank, as Hive leaves them.
     Blank,
 }
@@ -69,7 +69,7 @@ impl Schema {
 
     /// Whether the keys are worth keeping. NullWritable keys never are.
     pub fn key_role(&self) -> KeyRole {
-        if self.key.is_null() { KeyRole::Filler } else { self.key_role }
+        if self.key.is_null() { KeyRole::MadeUp } else { self.key_role }
     }
 
     /// The metadata of a SequenceFile's header.

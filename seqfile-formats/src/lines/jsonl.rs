@@ -139,7 +139,7 @@ impl Decoder {
         };
         let is_numbered = pair.is_none() && rows.is_none();
         let schema = if is_numbered {
-            spec::stored::note_row_numbers(schema).with_key_role(KeyRole::Filler)
+            spec::stored::note_row_numbers(schema).with_key_role(KeyRole::MadeUp)
         } else {
             schema
         };

@@ -60,7 +60,7 @@ impl HiveTable {
         let partition =
             self.definition.partition_columns.iter().map(|column| (column.name.clone(), None)).collect();
         Schema::new(Class::named("BytesWritable"), rows)
-            .with_key_role(KeyRole::Filler)
+            .with_key_role(KeyRole::MadeUp)
             .with_partition(partition)
             .with_partition_types(self.partition_types.clone())
     }

@@ -104,7 +104,7 @@ impl PlaceInTable {
     /// `schema`, that of its file's records, with the values as the table's SerDe reads them.
     pub fn describe(&self, schema: Schema) -> Schema {
         // Hive never looks at the keys, and leaves them blank.
-        let role = if schema.key_role() == KeyRole::Data { KeyRole::Blank } else { KeyRole::Filler };
+        let role = if schema.key_role() == KeyRole::Data { KeyRole::Blank } else { KeyRole::MadeUp };
         let rows = self.row_class(schema.value());
         schema.with_value(rows).with_key_role(role)
     }

@@ -104,7 +104,7 @@ fn list(read: &ReadOptions, table: &Path) -> Result<Files> {
 fn try_converting(files: &Files, keeps_nanoseconds: bool) -> Result<()> {
     for format in files.formats() {
         let is_candidate =
-            |file: &&InputFile| file.size() != Some(0) && files.opener.declared_format(file) == Some(format);
+            |file: &&InputFile| file.size() != Some(0) && files.plan.declared_format(file) == Some(format);
         let mut candidates = files.iter().filter(is_candidate);
         let first = candidates.next();
         for file in first.into_iter().chain(candidates.last()) {
@@ -121,7 +121,7 @@ fn write_to_nowhere(rows: Stream, keeps_nanoseconds: bool) -> Result<()> {
 
     let parquet = ParquetOptions::new().nanoseconds(keeps_nanoseconds);
     let options = crate::WriteOptions::new().format(Format::Parquet).format_options(parquet);
-    let plan = crate::write::Plan::new(options, Path::new("-"), false)?;
+    let plan = crate::write::WritePlan::new(options, Path::new("-"), false)?;
     plan.fill(rows, |schema| plan.sink(Destination::stream("Parquet", std::io::sink()), schema)).map(drop)
 }
 

@@ -14,7 +14,7 @@ use seqfile_formats::orc::{EventRange, LiveRows, OrcFile, RowId};
 use seqfile_hive::acid::{FLUSH_LENGTH, Role, flushed_length, roles};
 use seqfile_hive::folders::{Committed, Snapshot};
 
-use super::{InputFile, Opener};
+use super::{InputFile, ReadPlan};
 use crate::monitor::lock;
 
 /// One of a partition's files.
@@ -90,14 +90,14 @@ fn cut_open_files(files: Vec<InputFile>) -> Result<Vec<InputFile>> {
 }
 
 impl PlaceInPartition {
-    /// The updates and deletes that bear on the file, which `opener` reads once they are asked for.
-    pub fn changes(&self, opener: &Opener) -> Arc<dyn Changes> {
-        Arc::new(UnreadChanges(self.clone(), opener.clone()))
+    /// The updates and deletes that bear on the file, which `plan` reads once they are asked for.
+    pub fn changes(&self, plan: &ReadPlan) -> Arc<dyn Changes> {
+        Arc::new(UnreadChanges(self.clone(), plan.clone()))
     }
 
-    fn live_rows(&self, opener: &Opener) -> Result<LiveRows> {
+    fn live_rows(&self, plan: &ReadPlan) -> Result<LiveRows> {
         let partition = &self.partition;
-        let footers = self.partition.footers(opener)?;
+        let footers = self.partition.footers(plan)?;
         let own = &footers[self.index];
         let covered = partition.files[self.index].1.covered;
         let writes = partition.writes.clone();
@@ -111,14 +111,14 @@ impl PlaceInPartition {
                 ));
             }
             if theirs.may_change(ours) && !partition.files[self.index].1.is_delete {
-                live.add_changes(open(opener, file)?, role.statement)?;
+                live.add_changes(open(plan, file)?, role.statement)?;
             }
         }
         Ok(live)
     }
 }
 
-struct UnreadChanges(PlaceInPartition, Opener);
+struct UnreadChanges(PlaceInPartition, ReadPlan);
 
 impl Changes for UnreadChanges {
     fn live_rows(&self) -> Result<LiveRows> {
@@ -129,15 +129,15 @@ impl Changes for UnreadChanges {
 seqfile_core::debug_by_name!(PlaceInPartition, UnreadChanges);
 
 impl Partition {
-    fn footers(&self, opener: &Opener) -> Result<Arc<[Footer]>> {
+    fn footers(&self, plan: &ReadPlan) -> Result<Arc<[Footer]>> {
         let mut known = lock(&self.footers);
         match &*known {
             Some(footers) => Ok(footers.clone()),
-            None => Ok(known.insert(self.read_footers(opener)?.into()).clone()),
+            None => Ok(known.insert(self.read_footers(plan)?.into()).clone()),
         }
     }
 
-    fn read_footers(&self, opener: &Opener) -> Result<Vec<Footer>> {
+    fn read_footers(&self, plan: &ReadPlan) -> Result<Vec<Footer>> {
         // The rows of a bucket's original files are numbered through, in the order of their paths.
         let mut order = Vec::from_iter(0..self.files.len());
         order.sort_by_key(|&index| self.files[index].0.path().as_os_str());
@@ -152,7 +152,7 @@ impl Partition {
                 row: 0,
             };
             let mut footer = Footer { range: None, first, lacks_ids: false };
-            let orc = (file.size() != Some(0)).then(|| open(opener, file)).transpose()?;
+            let orc = (file.size() != Some(0)).then(|| open(plan, file)).transpose()?;
             match orc.filter(|orc| orc.row_count() > 0) {
                 None => {}
                 Some(orc) if orc.holds_events() => footer.range = orc.event_range(),
@@ -176,6 +176,6 @@ impl Partition {
     }
 }
 
-fn open(opener: &Opener, file: &InputFile) -> Result<OrcFile> {
-    OrcFile::open(opener.input(file)?, opener.limit(), opener.header_limit())
+fn open(plan: &ReadPlan, file: &InputFile) -> Result<OrcFile> {
+    OrcFile::open(plan.input(file)?, plan.limit(), plan.header_limit())
 }

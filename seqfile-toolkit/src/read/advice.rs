@@ -14,8 +14,8 @@ use seqfile_formats::rcfile;
 use seqfile_formats::spec::is_noted;
 use seqfile_table::{Sides, Stream, TableSchema, json};
 
-use super::opener::is_placeholder;
-use super::{Files, InputFile, Opener};
+use super::plan::is_placeholder;
+use super::{Files, InputFile, ReadPlan};
 use crate::Format;
 use crate::options::{Declared, Given};
 
@@ -66,19 +66,19 @@ pub struct Advice {
 impl Files {
     /// What the start of `file` says, unless it is a file of no bytes in a folder.
     pub fn survey(&self, file: &InputFile) -> Result<Option<Survey>> {
-        let mut input = self.opener.input(file)?;
+        let mut input = self.plan.input(file)?;
         let in_file = |error: Error| error.in_file(file);
-        let is_unnamed = !file.is_named_outright && self.opener.declared_format(file).is_none();
-        match self.opener.format_of(file, &mut input)? {
+        let is_unnamed = !file.is_named_outright && self.plan.declared_format(file).is_none();
+        match self.plan.format_of(file, &mut input)? {
             Format::Seq if is_unnamed && kind_of_start(input.peek(512)?) == Some("text") => {
                 Ok(Some(Survey::LooseText))
             }
             Format::Seq | Format::MapFile if file.size() != Some(0) => {
                 self.check_stored_form()?;
-                Ok(Some(Survey::Seq(self.opener.seq.header(&mut input)?)))
+                Ok(Some(Survey::Seq(self.plan.seq.header(&mut input)?)))
             }
             Format::RcFile if file.size() != Some(0) => Ok(Some(Survey::RcFile(
-                rcfile::Header::read(&mut input, self.opener.header_limit()).map_err(in_file)?,
+                rcfile::Header::read(&mut input, self.plan.header_limit()).map_err(in_file)?,
             ))),
             Format::Seq | Format::MapFile | Format::RcFile => Ok(self.header(file)?.map(Survey::Seq)),
             format => Ok(Some(Survey::Other(format)).filter(|_| !is_placeholder(file, format))),
@@ -87,8 +87,8 @@ impl Files {
 
     /// The columns of `file`, if its header, its table or the options make its records rows. A pipe cannot be read twice.
     pub fn columns(&self, file: &InputFile) -> Result<Option<Fields>> {
-        let is_described = file.table.is_some() || self.opener.value.spec.is_some();
-        let source = match file.size().map(|_| self.opener.open(file)).transpose() {
+        let is_described = file.table.is_some() || self.plan.value.spec.is_some();
+        let source = match file.size().map(|_| self.plan.open(file)).transpose() {
             Ok(source) => source.flatten(),
             Err(_) if !is_described && !matches!(self.survey(file)?, Some(Survey::Other(_))) => None,
             Err(error) => return Err(error),
@@ -114,7 +114,7 @@ impl Files {
                 });
             }
             Survey::RcFile(_) => {
-                let lacks_ddl = file.table.is_none() && self.opener.value.spec.is_none();
+                let lacks_ddl = file.table.is_none() && self.plan.value.spec.is_none();
                 let note = "an RCFile does not say what its cells mean, so they are shown raw; {ddl} gives them names and types";
                 let (note, settings) = match lacks_ddl {
                     true => (Some(worded(note)), vec![Setting::new("value_as").to("bytes"), print("table")]),
@@ -130,17 +130,17 @@ impl Files {
         };
 
         let [key, value] =
-            [header.key_class(), header.value_class()].map(|name| self.opener.registry.class(name));
+            [header.key_class(), header.value_class()].map(|name| self.plan.registry.class(name));
         let schema = payload::describe(Schema::new(key, value).with_metadata(header.metadata().clone()))?;
         let key = schema.key().clone();
         let value = schema.value().clone();
         let mut advice = Advice::default();
         for (option, class) in [("key_as", &key), ("value_as", &value)]
             .into_iter()
-            .filter(|(option, _)| !self.opener.options.has(option))
+            .filter(|(option, _)| !self.plan.options.has(option))
         {
             advice.derived.extend(
-                self.opener
+                self.plan
                     .derive(class)
                     .map_err(|error| error.in_file(file))?
                     .map(|spec| Setting::new(option).to(spec)),
@@ -148,7 +148,7 @@ impl Files {
         }
         advice.writer = writer_by_header(header, &value).map(String::from);
 
-        let is_told = ["value_as", "ddl", "jar", "cells"].iter().any(|name| self.opener.options.has(name))
+        let is_told = ["value_as", "ddl", "jar", "cells"].iter().any(|name| self.plan.options.has(name))
             || file.table.is_some()
             || is_noted(header.metadata());
         let first = self.first_records(file, SAMPLE_RECORDS);
@@ -182,9 +182,9 @@ impl Files {
 
     /// Lines may be JSON, or the rows of a Hive table.
     fn advice_on_text(&self, file: &InputFile, mut settings: Vec<Setting>) -> Advice {
-        let first = file.size().filter(|_| self.opener.value.spec.is_none()).and_then(|_| {
-            let request = self.opener.request_for(file, Format::Text).ok()?;
-            let lines = Format::Text.open(&request, self.opener.input(file).ok()?).ok()?;
+        let first = file.size().filter(|_| self.plan.value.spec.is_none()).and_then(|_| {
+            let request = self.plan.request_for(file, Format::Text).ok()?;
+            let lines = Format::Text.open(&request, self.plan.input(file).ok()?).ok()?;
             Some(first_records_of(lines.into_records(), SAMPLE_RECORDS))
         });
         let guess = first.and_then(|first| {
@@ -201,10 +201,10 @@ impl Files {
     /// Warns if the first file holds Spark's batches, whose elements are records only by a SPEC.
     pub(crate) fn warn_of_batches(&self) {
         let is_bare =
-            self.opener.value.spec.is_none() && self.table.is_none() && self.opener.scan.condition.is_none();
+            self.plan.value.spec.is_none() && self.table.is_none() && self.plan.scan.condition.is_none();
         let could_be_sparks = |schema: &Schema| schema.key().is_null() && schema.value().is_bytes();
         let file = self.iter().find(|file| is_bare && file.size().is_some_and(|size| size > 0));
-        let source = file.and_then(|file| self.opener.seq.source(self.opener.input(file).ok()?).ok());
+        let source = file.and_then(|file| self.plan.seq.source(self.plan.input(file).ok()?).ok());
         let first = source
             .filter(|source| could_be_sparks(source.schema()))
             .map(|source| first_records_of(source, 1));
@@ -221,13 +221,13 @@ impl Files {
 
     /// The first records as they are stored, unless the file is a pipe.
     fn first_records(&self, file: &InputFile, count: usize) -> Option<Batch> {
-        let input = file.size().and_then(|_| self.opener.input(file).ok())?;
-        Some(first_records_of(self.opener.seq.source(input).ok()?, count))
+        let input = file.size().and_then(|_| self.plan.input(file).ok())?;
+        Some(first_records_of(self.plan.seq.source(input).ok()?, count))
     }
 
     /// Reads the first records with more options, strictly, and gives the classes of their keys and values.
     fn try_settings(&self, file: &InputFile, first: &Batch, settings: &[Setting]) -> Result<[Class; 2]> {
-        let mut options = self.opener.options.glance().losses(Losses::default());
+        let mut options = self.plan.options.glance().losses(Losses::default());
         for setting in settings {
             options.set(
                 setting.option(),
@@ -235,7 +235,7 @@ impl Files {
             )?;
         }
         let records = Held { schema: first.schema().clone(), batch: Some(first.select(0..first.len())?) };
-        let source = Opener::new(options)?.stored(file, Box::new(records))?;
+        let source = ReadPlan::new(options)?.stored(file, Box::new(records))?;
         let classes = [source.schema().key().clone(), source.schema().value().clone()];
         if classes.iter().all(Class::is_known) {
             let first = Stream::from(source).limit(SAMPLE_RECORDS as u64).into_table();

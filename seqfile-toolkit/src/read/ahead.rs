@@ -10,7 +10,7 @@ use std::thread::{self, JoinHandle};
 use seqfile_core::Result;
 use seqfile_core::storage::{Input, REQUESTS_AT_ONCE};
 
-use super::{InputFile, Opener};
+use super::{InputFile, ReadPlan};
 
 /// A file of up to this size is fetched whole. A larger one is only opened, as the scan may want little of it.
 const LARGEST_WHOLE: u64 = 2 << 20;
@@ -23,7 +23,7 @@ static HELD: AtomicU64 = AtomicU64::new(0);
 
 /// Some files that will be asked for in their order, each by its place among the job's.
 pub struct ReadAhead {
-    opener: Arc<Opener>,
+    plan: Arc<ReadPlan>,
     waiting: VecDeque<(usize, InputFile)>,
     running: VecDeque<Fetch>,
     /// How many may be under way. Under a limit it starts from nothing, as the first file may be enough.
@@ -53,17 +53,17 @@ impl Drop for Claim {
 }
 
 impl ReadAhead {
-    pub fn new<'a>(opener: &Arc<Opener>, files: impl Iterator<Item = (usize, &'a InputFile)>) -> Self {
+    pub fn new<'a>(plan: &Arc<ReadPlan>, files: impl Iterator<Item = (usize, &'a InputFile)>) -> Self {
         let gains =
-            |file: &InputFile| file.is_distant() && file.size().is_some() && opener.options.split.is_none();
+            |file: &InputFile| file.is_distant() && file.size().is_some() && plan.options.split.is_none();
         Self {
-            opener: opener.clone(),
+            plan: plan.clone(),
             waiting: files
                 .filter(|(_, file)| gains(file))
                 .map(|(index, file)| (index, file.clone()))
                 .collect(),
             running: VecDeque::new(),
-            window: if opener.options.query.limit.is_some() { 0 } else { REQUESTS_AT_ONCE },
+            window: if plan.options.query.limit.is_some() { 0 } else { REQUESTS_AT_ONCE },
         }
     }
 
@@ -82,8 +82,8 @@ impl ReadAhead {
         let whole_size = self.waiting.front()?.1.size().filter(|&size| size <= LARGEST_WHOLE);
         let claim = Claim::new(whole_size.unwrap_or(0).max(LEAST_WEIGHT))?;
         let (index, file) = self.waiting.pop_front()?;
-        let opener = self.opener.clone();
-        let thread = thread::Builder::new().spawn(move || fetch(opener.input(&file)?)).ok()?;
+        let plan = self.plan.clone();
+        let thread = thread::Builder::new().spawn(move || fetch(plan.input(&file)?)).ok()?;
         self.running.push_back(Fetch { index, thread, _claim: claim });
         Some(())
     }

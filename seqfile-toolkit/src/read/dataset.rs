@@ -7,8 +7,8 @@ use seqfile_core::{Error, Result, Schema, Split};
 use seqfile_table::scan::Scan;
 use seqfile_table::{Stream, TableSchema};
 
-use super::shaping::may_want;
-use super::{Files, InputFile, Inputs, Opener, inputs};
+use super::file_steps::may_want;
+use super::{Files, InputFile, Inputs, ReadPlan, inputs};
 use crate::Query;
 use crate::monitor::lock;
 
@@ -62,7 +62,7 @@ impl Dataset {
         }
         let Some(united) = &self.united else { return request.apply(self.files.clone().read()?, None) };
 
-        match self.files.opener.options.query.followed_by(request) {
+        match self.files.plan.options.query.followed_by(request) {
             Some(both) => Inputs::under(self.files.with_query(both)?, united.clone())?.finish(),
             None => request.apply(Inputs::under(self.files.clone(), united.clone())?.finish()?, None),
         }
@@ -80,26 +80,26 @@ impl Dataset {
 
 impl Files {
     fn pipe(&self) -> Option<&InputFile> {
-        self.iter().find(|file| file.size().is_none() && !self.opener.options.reads_trees())
+        self.iter().find(|file| file.size().is_none() && !self.plan.options.reads_trees())
     }
 
     /// The same files under another query.
     pub fn with_query(&self, query: Query) -> Result<Self> {
-        let mut opener = Opener::clone(&self.opener);
-        opener.request = Arc::new(query.parse()?);
-        opener.scan = query.scan(&opener.request, &opener.options);
-        opener.options.query = query;
-        Ok(Self { opener: Arc::new(opener), ..self.clone() })
+        let mut plan = ReadPlan::clone(&self.plan);
+        plan.request = Arc::new(query.parse()?);
+        plan.scan = query.scan(&plan.request, &plan.options);
+        plan.options.query = query;
+        Ok(Self { plan: Arc::new(plan), ..self.clone() })
     }
 
     /// The files whose partitions the condition does not rule out.
     pub fn wanted(self) -> Result<Self> {
-        if self.opener.scan.condition.is_none() {
+        if self.plan.scan.condition.is_none() {
             return Ok(self);
         }
         let first = inputs::first_schema_of(&self)?;
         Ok(self
-            .with(self.iter().filter(|file| may_want(&self.opener, file, first.as_ref())).cloned().collect()))
+            .with(self.iter().filter(|file| may_want(&self.plan, file, first.as_ref())).cloned().collect()))
     }
 
     /// Just one split of the file at `path`, which keeps its place in its table.
@@ -107,10 +107,10 @@ impl Files {
         let file = self.iter().find(|file| file.path() == path);
         let file =
             file.ok_or_else(|| Error::value("the table has this file no more").in_file(path.display()))?;
-        let mut opener = Opener::clone(&self.opener);
-        opener.options.split = Some(split);
-        opener.seq = opener.seq.split(split);
-        Ok(Self { opener: Arc::new(opener), ..self.with(vec![file.clone()]) })
+        let mut plan = ReadPlan::clone(&self.plan);
+        plan.options.split = Some(split);
+        plan.seq = plan.seq.split(split);
+        Ok(Self { plan: Arc::new(plan), ..self.with(vec![file.clone()]) })
     }
 }
 

@@ -17,11 +17,11 @@ use seqfile_table::Stream;
 use seqfile_table::scan::Scan;
 
 use super::ahead::ReadAhead;
+use super::file_steps::FileSteps;
 use super::listing::Listing;
 use super::losses::{checked, decoded};
-use super::opener::{Opener, is_placeholder};
 use super::pieces::Pieces;
-use super::shaping::Shaping;
+use super::plan::{ReadPlan, is_placeholder};
 use super::{InputFile, Inputs, Lookup, Stats};
 use crate::options::Declared;
 use crate::remote::locate;
@@ -31,36 +31,36 @@ use crate::{Format, Monitor};
 #[derive(Clone)]
 pub struct Files {
     pub(crate) files: Vec<InputFile>,
-    pub(crate) opener: Arc<Opener>,
+    pub(crate) plan: Arc<ReadPlan>,
     /// The first Hive table among the paths.
     pub(crate) table: Option<Arc<HiveTable>>,
     pub(crate) unread: Arc<[Error]>,
 }
 
 impl Files {
-    pub(super) fn new(Listing { files, table, unread }: Listing, opener: Opener) -> Result<Self> {
-        if opener.options.split.is_some() && files.len() > 1 {
+    pub(super) fn new(Listing { files, table, unread }: Listing, plan: ReadPlan) -> Result<Self> {
+        if plan.options.split.is_some() && files.len() > 1 {
             return Err(Error::usage(worded(&format!(
                 "{{split}} is a range of one file, but there are {}",
                 files.len()
             ))));
         }
 
-        let files = Self { files, opener: Arc::new(opener), table, unread: unread.into() };
+        let files = Self { files, plan: Arc::new(plan), table, unread: unread.into() };
         let formats = files.formats();
-        let options = &files.opener.options;
+        let options = &files.plan.options;
         // The listing has seen to it that an Iceberg or Delta table is what `from` calls it.
         let names_lake = options.format.is_some_and(|format| seqfile_lake::TableFormat::of(format).is_some())
             && files.iter().all(InputFile::is_in_lake);
         for option in options.given().into_iter().filter(|option| option.name != "from" || !names_lake) {
-            files.opener.check_option(option, &formats, files.table.is_some())?;
+            files.plan.check_option(option, &formats, files.table.is_some())?;
         }
         Ok(files)
     }
 
     /// Some of the files, with the same options.
     pub(crate) fn with(&self, files: Vec<InputFile>) -> Self {
-        Self { files, opener: self.opener.clone(), table: self.table.clone(), unread: self.unread.clone() }
+        Self { files, plan: self.plan.clone(), table: self.table.clone(), unread: self.unread.clone() }
     }
 
     /// The files, in the order in which they are read.
@@ -80,7 +80,7 @@ impl Files {
 
     /// Gives `error` back, unless it is about `file` and the job is to keep going.
     pub fn forgive(&self, file: &InputFile, error: Error) -> Result<()> {
-        let options = &self.opener.options;
+        let options = &self.plan.options;
         let is_output = error.io_kind() == Some(std::io::ErrorKind::BrokenPipe);
         if !options.keep_going || is_output || error.kind() == ErrorKind::Usage {
             return Err(error);
@@ -90,14 +90,14 @@ impl Files {
     }
 
     pub(crate) fn monitor(&self) -> &Monitor {
-        &self.opener.monitor
+        &self.plan.monitor
     }
 
     /// The formats that the options or the endings name, each once. A file's first bytes may yet overrule them.
     pub fn formats(&self) -> Vec<Format> {
         let mut formats = Vec::new();
         for file in &self.files {
-            let format = self.opener.declared_format(file).or_else(|| Format::of_path(file.path()).ok());
+            let format = self.plan.declared_format(file).or_else(|| Format::of_path(file.path()).ok());
             formats.extend(format.filter(|format| !formats.contains(format)));
         }
         formats
@@ -123,25 +123,25 @@ impl Files {
     /// What Hadoop cannot read is an error, and so is a MapFile's index that does not match its data.
     pub fn verify(&self) -> impl Iterator<Item = (&InputFile, Result<u64>)> {
         let mut pieces = Pieces::new(self);
-        let mut ahead = ReadAhead::new(&self.opener, self.iter().enumerate());
+        let mut ahead = ReadAhead::new(&self.plan, self.iter().enumerate());
         self.iter().enumerate().map(move |(index, file)| {
             (file, pieces.count(index).map_or_else(|| self.verify_in_order(file, ahead.take(index)), Ok))
         })
     }
 
     fn verify_in_order(&self, file: &InputFile, fetched: Option<Result<Input>>) -> Result<u64> {
-        let mut opener = Opener::clone(&self.opener);
-        opener.seq = opener.seq.refuse_quirks(true);
-        opener.options.query.only_counts = true;
-        let Some(source) = opener.open_fetched(file, fetched)? else { return Ok(0) };
-        let source = Shaping::new(&self.opener, source.schema().clone())?.convert(source)?;
+        let mut plan = ReadPlan::clone(&self.plan);
+        plan.seq = plan.seq.refuse_quirks(true);
+        plan.options.query.only_counts = true;
+        let Some(source) = plan.open_fetched(file, fetched)? else { return Ok(0) };
+        let source = FileSteps::new(&self.plan, source.schema().clone())?.convert(source)?;
         let has_order = source.schema().key().order().is_ok();
         let count = decoded(checked(source), &Scan::default()).count()?;
 
-        match file.index()?.filter(|_| opener.options.split.is_none()) {
-            Some(_) if has_order => opener.map_file(file)?.verify()?,
+        match file.index()?.filter(|_| plan.options.split.is_none()) {
+            Some(_) if has_order => plan.map_file(file)?.verify()?,
             Some(index) => {
-                _ = stream::count(opener.seq.source(opener.open_location(&index)?)?, Need::Records)?;
+                _ = stream::count(plan.seq.source(plan.open_location(&index)?)?, Need::Records)?;
             }
             None => {}
         }
@@ -153,12 +153,12 @@ impl Files {
         if is_placeholder(file, Format::Seq) {
             return Ok(None);
         }
-        self.opener.seq.header(&mut self.seq_input(file)?).map(Some)
+        self.plan.seq.header(&mut self.seq_input(file)?).map(Some)
     }
 
     fn seq_input(&self, file: &InputFile) -> Result<Input> {
-        let mut input = self.opener.input(file)?;
-        match self.opener.format_of(file, &mut input)? {
+        let mut input = self.plan.input(file)?;
+        match self.plan.format_of(file, &mut input)? {
             format if format.is_sequence_file() => Ok(input),
             format => Err(not_a_sequence_file(file, format)),
         }
@@ -170,24 +170,24 @@ impl Files {
         if is_placeholder(file, Format::Seq) {
             return Ok(None);
         }
-        let source = self.opener.seq.source(self.seq_input(file)?)?;
+        let source = self.plan.seq.source(self.seq_input(file)?)?;
         let header = source.header().clone();
-        let schema = self.opener.describe_stored(file, source.schema())?;
-        let size = file.size().filter(|_| self.opener.options.split.is_none());
+        let schema = self.plan.describe_stored(file, source.schema())?;
+        let size = file.size().filter(|_| self.plan.options.split.is_none());
         Ok(Some((header, Stats::measure(source.with_schema(schema), size)?)))
     }
 
     /// FileInputFormat's splits of `size` bytes. A file that cannot be split is one split.
     pub fn splits(&self, file: &InputFile, size: u64) -> Result<impl Iterator<Item = Split> + use<>> {
-        let file_size = file.size().filter(|_| self.opener.options.split.is_none());
+        let file_size = file.size().filter(|_| self.plan.options.split.is_none());
         let file_size =
             file_size.ok_or_else(|| Error::usage("only a whole file can be split").in_file(file))?;
-        let format = self.opener.format_of(file, &mut self.opener.input(file)?)?;
+        let format = self.plan.format_of(file, &mut self.plan.input(file)?)?;
         let is_plain_or_bzip2 = format.codec_of(file.path())?.is_none_or(|codec| codec.is_splittable());
 
-        let is_decoded = self.opener.encoding_of(file).is_some();
+        let is_decoded = self.plan.encoding_of(file).is_some();
         let size = match format {
-            _ if !self.opener.can_split(file, format) => u64::MAX,
+            _ if !self.plan.can_split(file, format) => u64::MAX,
             _ if format.descriptor().has_sync_markers => size.max(SYNC_INTERVAL),
             _ if is_plain_or_bzip2 && !is_decoded => size,
             _ => u64::MAX,
@@ -202,10 +202,10 @@ impl Files {
         lines: NonZero<u64>,
         emit: impl FnMut(Split) -> Result<()>,
     ) -> Result<()> {
-        let mut input = self.opener.input(file)?;
-        match self.opener.format_of(file, &mut input)? {
+        let mut input = self.plan.input(file)?;
+        match self.plan.format_of(file, &mut input)? {
             format if format.takes("delimiter", Direction::Input) => {
-                plan_by_lines(&self.opener.request_for(file, format)?, input, lines, emit)
+                plan_by_lines(&self.plan.request_for(file, format)?, input, lines, emit)
             }
             format => Err(Error::usage(format!("{format} cannot be split by lines"))
                 .suggest("use {size}, or {from=text}")
@@ -222,7 +222,7 @@ impl Files {
         like: Option<&Path>,
         report: impl FnMut(Loss) + Send + 'static,
     ) -> Result<Stream> {
-        let Opener { options, seq, .. } = &*self.opener;
+        let ReadPlan { options, seq, .. } = &*self.plan;
         if options.split.is_some() || !options.format.is_none_or(Format::is_sequence_file) {
             return Err(Error::usage("only a whole SequenceFile can be repaired"));
         }
@@ -241,10 +241,9 @@ impl Files {
         }
         let salvage = match &file.location {
             Some(location) => builder.open(location, report)?,
-            None => builder.read_from(self.opener.input(file)?, report)?,
+            None => builder.read_from(self.plan.input(file)?, report)?,
         };
-        let source =
-            self.opener.stored(file, self.monitor().watch(Stream::records(salvage)).into_records())?;
+        let source = self.plan.stored(file, self.monitor().watch(Stream::records(salvage)).into_records())?;
         self.shaped(self.without_undecodable(source))
     }
 
@@ -258,8 +257,8 @@ impl Files {
             }
         }
         match self.losses().sets_aside() {
-            true => self.opener.screened(source.into()),
-            false if self.opener.options.has_spec() => {
+            true => self.plan.screened(source.into()),
+            false if self.plan.options.has_spec() => {
                 let dropped = Losses::new(Policy::Ignore).with_bad_rows(Arc::new(Dropped));
                 Stream::records(Pipeline::new(stream::screen(Staged::checked(source), &dropped)))
             }
@@ -269,12 +268,12 @@ impl Files {
 
     /// Records that were found in the SequenceFile `file`, as the options have them.
     pub(super) fn adapt(&self, file: &InputFile, source: Box<dyn Source>) -> Result<Stream> {
-        self.shaped(self.opener.stored(file, source)?.into())
+        self.shaped(self.plan.stored(file, source)?.into())
     }
 
     fn shaped(&self, source: Stream) -> Result<Stream> {
-        let shaping = Shaping::new(&self.opener, source.schema().clone())?;
-        Ok(shaping.choose(shaping.convert(source)?))
+        let steps = FileSteps::new(&self.plan, source.schema().clone())?;
+        Ok(steps.choose(steps.convert(source)?))
     }
 }
 

@@ -16,9 +16,9 @@ use seqfile_hive::metastore::{Address, Metastore, Partition};
 use seqfile_hive::rows::HiveTable;
 use seqfile_hive::table::{Container, RowFormat, Storage, Table};
 
+use super::file_steps::may_want_partition;
 use super::listing::Lister;
-use super::shaping::may_want_partition;
-use super::{InputFile, Opener};
+use super::{InputFile, ReadPlan};
 use crate::ReadOptions;
 use crate::remote::locate;
 
@@ -82,25 +82,25 @@ pub fn is_address(path: &Path) -> bool {
 }
 
 /// The table at `address`, and the files of those partitions that the scan may want.
-pub fn list_table(address: &Address, opener: &Opener) -> Result<(Arc<HiveTable>, Vec<InputFile>)> {
+pub fn list_table(address: &Address, plan: &ReadPlan) -> Result<(Arc<HiveTable>, Vec<InputFile>)> {
     let name = address
         .table
         .as_ref()
         .ok_or_else(|| Error::usage("this names a whole database, and not a table").hint("add /TABLE"))?;
     let mut metastore = Metastore::connect(address)?;
     let (definition, location) = metastore.table(name)?;
-    let table = table_of(definition, &opener.options)?;
+    let table = table_of(definition, &plan.options)?;
     let snapshot = table
         .is_transactional()
         .then(|| metastore.snapshot(name, table.definition().is_full_acid()))
         .transpose()?;
 
-    let losses = opener.losses.of_table(table.name());
+    let losses = plan.losses.of_table(table.name());
     let location = table.definition().spark_path().map_or(location, String::from);
     if table.definition().has_unlisted_partitions() {
-        let folder = locate(&opener.options.remote, Path::new(&location))?;
+        let folder = locate(&plan.options.remote, Path::new(&location))?;
         folder.stat()?.ok_or_else(|| missing_folder().in_file(&folder))?;
-        let files = adopt(&table, Lister::for_table(opener, None).files_in(folder, "".into())?, &losses)?;
+        let files = adopt(&table, Lister::for_table(plan, None).files_in(folder, "".into())?, &losses)?;
         return Ok((table, files));
     }
     let place_of = |name: &str, format: &_| {
@@ -113,7 +113,7 @@ pub fn list_table(address: &Address, opener: &Opener) -> Result<(Arc<HiveTable>,
         .map(|column| Field::new(&column.name, column.data_type.data_type().clone()))
         .collect();
     let is_wanted = |name: &str| match place_of(name, table.format()) {
-        Ok(Some(place)) if place.fits() => may_want_partition(&opener.scan, &fields, &place.partition, true),
+        Ok(Some(place)) if place.fits() => may_want_partition(&plan.scan, &fields, &place.partition, true),
         _ => true,
     };
     let partitions = match fields[..] {
@@ -125,7 +125,7 @@ pub fn list_table(address: &Address, opener: &Opener) -> Result<(Arc<HiveTable>,
         _ => metastore.partitions(name, is_wanted)?,
     };
 
-    let listings = Arc::new(list_ahead(&location, &partitions, opener));
+    let listings = Arc::new(list_ahead(&location, &partitions, plan));
     let mut files = Vec::new();
     let mut last: Option<(Storage, Arc<RowFormat>)> = None;
     for Partition { name, location, storage } in partitions {
@@ -138,7 +138,7 @@ pub fn list_table(address: &Address, opener: &Opener) -> Result<(Arc<HiveTable>,
         };
         last = Some((storage, format.clone()));
 
-        let folder = locate(&opener.options.remote, Path::new(&location))?;
+        let folder = locate(&plan.options.remote, Path::new(&location))?;
         let has_entries = listings.known(&folder).is_some_and(|entries| !entries.is_empty());
         if !has_entries && folder.stat()?.is_none() {
             losses.pass_over(folder, missing_folder())?;
@@ -148,7 +148,7 @@ pub fn list_table(address: &Address, opener: &Opener) -> Result<(Arc<HiveTable>,
             .ok_or_else(|| Error::value(format!("the partition {name} lacks a column")))?;
         let place = Arc::new(place);
         let found =
-            Lister::for_table(opener, snapshot.as_ref()).knowing(&listings).files_in(folder, name.into())?;
+            Lister::for_table(plan, snapshot.as_ref()).knowing(&listings).files_in(folder, name.into())?;
         let in_table = |file| InputFile { table: Some(place.clone()), ..file };
         files.extend(with_rows(found, &format, &losses)?.into_iter().map(in_table));
     }
@@ -156,11 +156,11 @@ pub fn list_table(address: &Address, opener: &Opener) -> Result<(Arc<HiveTable>,
 }
 
 /// The trees of `partitions`, whose table is at `location`. What is amiss with one shows in its turn.
-fn list_ahead(location: &str, partitions: &[Partition], opener: &Opener) -> Listings {
-    let place = |location: &str| locate(&opener.options.remote, Path::new(location)).ok();
+fn list_ahead(location: &str, partitions: &[Partition], plan: &ReadPlan) -> Listings {
+    let place = |location: &str| locate(&plan.options.remote, Path::new(location)).ok();
     let mut listings = Listings::default();
     let is_inside = |partition: &Partition| Path::new(&partition.location).starts_with(location);
-    if opener.scan.condition.is_none() && !partitions.is_empty() && partitions.iter().all(is_inside) {
+    if plan.scan.condition.is_none() && !partitions.is_empty() && partitions.iter().all(is_inside) {
         listings.add_trees(&place(location));
     }
     let folders: Vec<_> = partitions.iter().map_while(|partition| place(&partition.location)).collect();

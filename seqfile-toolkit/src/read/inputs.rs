@@ -9,8 +9,8 @@ use seqfile_join::Parts;
 use seqfile_table::{Stream, Table};
 
 use super::ahead::ReadAhead;
+use super::file_steps::{self, FileSteps};
 use super::losses::{checked, decoded};
-use super::shaping::{self, Shaping};
 use super::{Files, InputFile};
 use crate::Monitor;
 
@@ -21,7 +21,7 @@ use crate::Monitor;
 pub struct Inputs {
     files: Files,
     /// `None` if nothing could tell what the records are.
-    shaping: Option<Arc<Shaping>>,
+    steps: Option<Arc<FileSteps>>,
     schema: Arc<Schema>,
     states: Vec<State>,
     current: Option<Box<dyn Source>>,
@@ -41,16 +41,16 @@ enum State {
 
 impl Inputs {
     pub(super) fn new(files: Files) -> Result<Self> {
-        let opener = &files.opener;
+        let plan = &files.plan;
         let mut states = Vec::from_iter(files.iter().map(|_| State::Closed));
         let Some(first) = first_schema(&files, &mut states)? else {
-            let [key, value] = [&opener.key, &opener.value]
+            let [key, value] = [&plan.key, &plan.value]
                 .map(|side| side.class.clone().unwrap_or_else(|| Class::named("NullWritable")));
             let schema = Arc::new(Schema::new(key, value));
             let states = files.iter().map(|_| State::Skipped).collect();
             return Ok(Self {
                 files,
-                shaping: None,
+                steps: None,
                 schema,
                 states,
                 current: None,
@@ -67,7 +67,7 @@ impl Inputs {
             .filter(|(_, state)| !matches!(state, State::Skipped))
             .map(|(file, _)| file);
         let is_alone = files.iter().len() == 1 && files.table.is_none();
-        let schema = if is_alone { first } else { shaping::united(opener, &first, wanted)? };
+        let schema = if is_alone { first } else { file_steps::united(plan, &first, wanted)? };
         Self::shaped(files, states, schema)
     }
 
@@ -79,10 +79,10 @@ impl Inputs {
     }
 
     fn shaped(files: Files, states: Vec<State>, united: Arc<Schema>) -> Result<Self> {
-        let shaping = Arc::new(Shaping::new(&files.opener, united)?);
+        let steps = Arc::new(FileSteps::new(&files.plan, united)?);
         Ok(Self {
-            schema: shaping.schema.clone(),
-            shaping: Some(shaping),
+            schema: steps.schema.clone(),
+            steps: Some(steps),
             files,
             states,
             current: None,
@@ -93,18 +93,18 @@ impl Inputs {
 
     /// Whether anything could tell what the records are.
     pub(crate) fn has_schema(&self) -> bool {
-        self.shaping.is_some()
+        self.steps.is_some()
     }
 
     pub(super) fn united(&self) -> Option<&Arc<Schema>> {
-        self.shaping.as_ref().map(|shaping| &shaping.united)
+        self.steps.as_ref().map(|steps| &steps.united)
     }
 
     /// The records with the query's sample, columns and limit.
     pub(crate) fn finish(self) -> Result<Stream> {
-        let opener = self.files.opener.clone();
+        let plan = self.files.plan.clone();
         if self.has_schema() {
-            opener.options.query.finish_parsed(&opener.request, self.into(), None)
+            plan.options.query.finish_parsed(&plan.request, self.into(), None)
         } else {
             Ok(self.into())
         }
@@ -113,7 +113,7 @@ impl Inputs {
     /// Whether the files are best read as one table. Either way, each of them can be.
     fn is_table(&self) -> bool {
         let is_opened_as_table = |state: &State| matches!(state, State::Open(Stream::Table(_)));
-        self.shaping.as_ref().is_some_and(|shaping| shaping.makes_tables())
+        self.steps.as_ref().is_some_and(|steps| steps.makes_tables())
             || self.states.iter().any(is_opened_as_table)
             || self.files.formats().iter().any(|format| format.descriptor().is_table)
             || self.files.losses().sets_aside()
@@ -131,7 +131,7 @@ impl Inputs {
             indexes.iter().map(|&index| std::mem::replace(&mut self.states[index], State::Closed)).collect();
         Self {
             files,
-            shaping: self.shaping.clone(),
+            steps: self.steps.clone(),
             schema: self.schema.clone(),
             states,
             current: None,
@@ -148,7 +148,7 @@ impl Inputs {
                 .iter()
                 .enumerate()
                 .filter(|(index, _)| matches!(self.states[*index], State::Closed));
-            ReadAhead::new(&self.files.opener, closed)
+            ReadAhead::new(&self.files.plan, closed)
         });
         let fetched = ahead.take(index);
         self.open_file(index, fetched)
@@ -156,33 +156,32 @@ impl Inputs {
 
     fn open_file(&mut self, index: usize, fetched: Option<Result<Input>>) -> Result<Option<Stream>> {
         let file = &self.files.files[index];
-        let opener = &self.files.opener;
-        let (Some(shaping), false) = (&self.shaping, matches!(self.states[index], State::Skipped)) else {
+        let plan = &self.files.plan;
+        let (Some(steps), false) = (&self.steps, matches!(self.states[index], State::Skipped)) else {
             return Ok(None);
         };
         let opened = match std::mem::replace(&mut self.states[index], State::Closed) {
             State::Open(source) => Ok(Some(source)),
-            _ => opener.open_fetched(file, fetched),
+            _ => plan.open_fetched(file, fetched),
         };
 
-        let source = match opened.and_then(|source| source.map(|source| shaping.convert(source)).transpose())
-        {
+        let source = match opened.and_then(|source| source.map(|source| steps.convert(source)).transpose()) {
             Ok(None) => return Ok(None),
-            Ok(Some(source)) if opener.options.keep_going => {
-                opener.screened(until_damage(source, file.to_string(), opener.monitor.clone()))
+            Ok(Some(source)) if plan.options.keep_going => {
+                plan.screened(until_damage(source, file.to_string(), plan.monitor.clone()))
             }
             Ok(Some(source)) => source,
             Err(error) => return self.files.forgive(file, error.in_file(file)).map(|()| None),
         };
-        let kept = shaping.choose(opener.monitor.watch(source));
+        let kept = steps.choose(plan.monitor.watch(source));
         // What a sort or a limit has taken can be set aside no more.
-        Ok(Some(if opener.losses.sets_aside() { decoded(kept, &opener.scan) } else { kept }))
+        Ok(Some(if plan.losses.sets_aside() { decoded(kept, &plan.scan) } else { kept }))
     }
 }
 
 fn skip_unwanted(files: &Files, states: &mut [State], schema: &Arc<Schema>) {
     for (file, state) in files.iter().zip(states) {
-        if !shaping::may_want(&files.opener, file, Some(schema)) {
+        if !file_steps::may_want(&files.plan, file, Some(schema)) {
             *state = State::Skipped;
         }
     }
@@ -194,9 +193,9 @@ pub(super) fn first_schema_of(files: &Files) -> Result<Option<Arc<Schema>>> {
 
 /// The schema of the first file that has one. A file that the condition rules out is asked only if no other can tell.
 fn first_schema(files: &Files, states: &mut [State]) -> Result<Option<Arc<Schema>>> {
-    let opener = &files.opener;
-    for (file, state) in files.iter().zip(states).filter(|(file, _)| shaping::may_want(opener, file, None)) {
-        match opener.open(file).or_else(|error| files.forgive(file, error).map(|()| None))? {
+    let plan = &files.plan;
+    for (file, state) in files.iter().zip(states).filter(|(file, _)| file_steps::may_want(plan, file, None)) {
+        match plan.open(file).or_else(|error| files.forgive(file, error).map(|()| None))? {
             Some(source) => {
                 let schema = source.schema().clone();
                 *state = State::Open(source);
@@ -206,10 +205,10 @@ fn first_schema(files: &Files, states: &mut [State]) -> Result<Option<Arc<Schema
         }
     }
     if let Some(table) = &files.table {
-        return Ok(Some(Arc::new(table.schema().with_losses(&opener.losses))));
+        return Ok(Some(Arc::new(table.schema().with_losses(&plan.losses))));
     }
-    let mut ruled_out = files.iter().filter(|file| !shaping::may_want(opener, file, None));
-    Ok(ruled_out.find_map(|file| Some(opener.open(file).ok()??.schema().clone())))
+    let mut ruled_out = files.iter().filter(|file| !file_steps::may_want(plan, file, None));
+    Ok(ruled_out.find_map(|file| Some(plan.open(file).ok()??.schema().clone())))
 }
 
 impl Source for Inputs {

@@ -16,7 +16,7 @@ use seqfile_hive::table::{Column, PARQUET_INPUT, Storage, Table};
 use seqfile_lake::{DataFile, FilePath, Snapshot, TableFormat};
 use seqfile_table::{Projection, TableField};
 
-use super::{InputFile, Opener, hive};
+use super::{InputFile, ReadPlan, hive};
 use crate::remote::locate;
 
 /// The table in `folder`, which is at `relative_path` among the inputs, and its files.
@@ -24,7 +24,7 @@ pub fn list_table(
     folder: &Location,
     mut snapshot: Snapshot,
     relative_path: &Path,
-    opener: &Opener,
+    plan: &ReadPlan,
 ) -> Result<(Arc<HiveTable>, Vec<InputFile>)> {
     snapshot.files.sort_unstable_by(|left, right| left.path.cmp(&right.path));
     let partition_fields = partition_fields(&snapshot);
@@ -40,8 +40,8 @@ pub fn list_table(
         partition_columns: partition_fields.iter().copied().map(column).collect(),
         properties: snapshot.comment.iter().map(|comment| ("comment".into(), comment.clone())).collect(),
     };
-    let table = hive::table_of(definition, &opener.options)?;
-    let clock = Clock::named(opener.options.timezone.as_deref())?;
+    let table = hive::table_of(definition, &plan.options)?;
+    let clock = Clock::named(plan.options.timezone.as_deref())?;
 
     let mut projections = HashMap::new();
     let mut files = Vec::new();
@@ -59,12 +59,12 @@ pub fn list_table(
             .entry(required.clone())
             .or_insert_with(|| Arc::new(Projection { columns: stored.clone(), required }));
 
-        let location = locate_file(folder, &file.path, opener)?;
+        let location = locate_file(folder, &file.path, plan)?;
         // A mirror keeps the partition only in its folders, and a table's own need not name it.
         let folders = partition.iter().map(|(name, value)| partition_name(name, value.as_deref()));
         let path = PathBuf::from_iter(folders).join(location.path().file_name().unwrap_or_default());
         let entry = entry_of(&location, file.size)?;
-        opener.monitor.note_source(location.clone(), &entry);
+        plan.monitor.note_source(location.clone(), &entry);
         let place = Arc::new(table.place_at(partition, projection.clone()));
         files.push(InputFile {
             table: Some(place),
@@ -133,7 +133,7 @@ fn partition_text(value: &Value<'_>, field: &TableField, clock: &Clock) -> Resul
 }
 
 /// The place of a file. Metadata cannot send a job to another kind of store.
-fn locate_file(folder: &Location, path: &FilePath, opener: &Opener) -> Result<Location> {
+fn locate_file(folder: &Location, path: &FilePath, plan: &ReadPlan) -> Result<Location> {
     let url = match path {
         FilePath::Inside(path) => return Ok(folder.join(path)),
         FilePath::Outside(url) => url,
@@ -146,7 +146,7 @@ fn locate_file(folder: &Location, path: &FilePath, opener: &Opener) -> Result<Lo
         return Err(Error::unsupported(format!("the table has a file in another kind of store, {url:.200}"))
             .hint("have Spark copy it"));
     }
-    locate(&opener.options.remote, Path::new(url))
+    locate(&plan.options.remote, Path::new(url))
 }
 
 /// An output takes on its inputs' permissions, so a file is looked at where it has any. Elsewhere that is a request saved.

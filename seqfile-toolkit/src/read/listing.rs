@@ -19,7 +19,7 @@ use seqfile_hive::rows::HiveTable;
 use seqfile_lake::{TableFormat, is_metadata_file, read_metadata_file};
 
 use super::foreign::refuse_foreign;
-use super::{InputFile, Opener, acid, hive, lake};
+use super::{InputFile, ReadPlan, acid, hive, lake};
 use crate::Format;
 use crate::job_output::{JOURNAL_FOLDER, is_part_name};
 use crate::remote::locate;
@@ -35,14 +35,14 @@ pub struct Listing {
     pub unread: Vec<Error>,
 }
 
-pub fn list(paths: impl IntoIterator<Item: AsRef<Path>>, opener: &Opener) -> Result<Listing> {
+pub fn list(paths: impl IntoIterator<Item: AsRef<Path>>, plan: &ReadPlan) -> Result<Listing> {
     let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().into()).collect();
     if paths.iter().filter(|path| *path == "-").count() > 1 {
         return Err(Error::usage("standard input can be read only once"));
     }
 
     let defined =
-        opener.options.ddl.as_ref().map(|path| hive::table_of_ddl(path, &opener.options)).transpose()?;
+        plan.options.ddl.as_ref().map(|path| hive::table_of_ddl(path, &plan.options)).transpose()?;
     let mut listing = Listing { table: defined.clone(), ..Listing::default() };
     let snapshot = defined
         .as_ref()
@@ -54,7 +54,7 @@ pub fn list(paths: impl IntoIterator<Item: AsRef<Path>>, opener: &Opener) -> Res
                 return Err(Error::usage("the metastore defines this table").suggest("leave out {ddl}"));
             }
             let (table, files) =
-                hive::list_table(&address, opener).map_err(|error| error.in_file(path.display()))?;
+                hive::list_table(&address, plan).map_err(|error| error.in_file(path.display()))?;
             listing.table.get_or_insert(table);
             listing.files.extend(files);
             continue;
@@ -67,23 +67,22 @@ pub fn list(paths: impl IntoIterator<Item: AsRef<Path>>, opener: &Opener) -> Res
             return Err(error.hint(format!("its files are in {folder}")).in_file(path.display()));
         }
 
-        let mut lister =
-            Lister { is_table: defined.is_some(), ..Lister::for_table(opener, snapshot.as_ref()) };
+        let mut lister = Lister { is_table: defined.is_some(), ..Lister::for_table(plan, snapshot.as_ref()) };
         lister.add_path(path, paths.len() > 1)?;
         listing.table = listing.table.or(lister.lake_table);
         listing.unread.append(&mut lister.unread);
         listing.files.extend(defined.iter().try_fold(lister.files, |files, table| {
-            hive::adopt(table, files, &opener.losses.of_table(table.name()))
+            hive::adopt(table, files, &plan.losses.of_table(table.name()))
         })?);
     }
-    if opener.options.reads_trees() {
+    if plan.options.reads_trees() {
         warn_of_equal_names(&listing.files)?;
     }
     Ok(listing)
 }
 
 pub struct Lister<'a> {
-    opener: &'a Opener,
+    plan: &'a ReadPlan,
     /// Set if the table's definition says that it is transactional.
     snapshot: Option<&'a Snapshot>,
     /// Whether all files are a Hive table's, whatever their names and depth.
@@ -96,9 +95,9 @@ pub struct Lister<'a> {
 }
 
 impl<'a> Lister<'a> {
-    pub fn for_table(opener: &'a Opener, snapshot: Option<&'a Snapshot>) -> Self {
+    pub fn for_table(plan: &'a ReadPlan, snapshot: Option<&'a Snapshot>) -> Self {
         Self {
-            opener,
+            plan,
             snapshot,
             is_table: true,
             listings: Arc::default(),
@@ -126,7 +125,7 @@ impl<'a> Lister<'a> {
             return Ok(());
         }
 
-        let location = locate(&self.opener.options.remote, path)?;
+        let location = locate(&self.plan.options.remote, path)?;
         match (location.stat()?, path.to_str().and_then(split_glob)) {
             (Some(entry), _) if entry.kind() == EntryKind::Folder => {
                 self.refuse_inside_lake(&location)?;
@@ -135,11 +134,11 @@ impl<'a> Lister<'a> {
             (Some(_), _) if name == *"_SUCCESS" => Ok(()),
             (Some(_), _)
                 if is_metadata_file(&name.to_string_lossy())
-                    && self.opener.options.format.is_none()
+                    && self.plan.options.format.is_none()
                     && !self.is_table =>
             {
                 let (folder, snapshot) = read_metadata_file(&location)?;
-                self.opener.monitor.note_folder(&folder);
+                self.plan.monitor.note_folder(&folder);
                 self.add_lake_table(&folder, snapshot, Path::new(""))
             }
             (Some(entry), _) => {
@@ -154,14 +153,14 @@ impl<'a> Lister<'a> {
 
     fn add_file(&mut self, location: Location, entry: Entry, relative_path: PathBuf) -> &mut InputFile {
         if entry.kind() != EntryKind::Stream {
-            self.opener.monitor.note_source(location.clone(), &entry);
+            self.plan.monitor.note_source(location.clone(), &entry);
         }
         self.files.push_mut(InputFile::new(Some(location), entry, relative_path))
     }
 
     /// A folder may be packed as the files that it holds, whatever those mean.
     fn refuse_inside_lake(&self, folder: &Location) -> Result<()> {
-        if self.opener.options.reads_trees() { Ok(()) } else { lake::refuse_inside_table(folder) }
+        if self.plan.options.reads_trees() { Ok(()) } else { lake::refuse_inside_table(folder) }
     }
 
     fn add_lake_table(
@@ -170,7 +169,7 @@ impl<'a> Lister<'a> {
         snapshot: seqfile_lake::Snapshot,
         relative_path: &Path,
     ) -> Result<()> {
-        let (table, files) = lake::list_table(folder, snapshot, relative_path, self.opener)
+        let (table, files) = lake::list_table(folder, snapshot, relative_path, self.plan)
             .map_err(|error| error.in_file(folder))?;
         self.lake_table.get_or_insert(table);
         self.files.extend(files);
@@ -206,8 +205,8 @@ impl<'a> Lister<'a> {
     /// A file of a table with updates and deletes, which can only be read along with the rest of its partition.
     fn find_in_partition(&self, location: &Location) -> Result<InputFile> {
         let folder = partition_folder(location.path());
-        let place = locate(&self.opener.options.remote, if folder == "" { Path::new(".") } else { folder })?;
-        let files = Self::for_table(self.opener, self.snapshot).files_in(place, folder.into())?;
+        let place = locate(&self.plan.options.remote, if folder == "" { Path::new(".") } else { folder })?;
+        let files = Self::for_table(self.plan, self.snapshot).files_in(place, folder.into())?;
         let found = files.into_iter().find(|file| file.relative_path == location.path());
         found.ok_or_else(|| {
             Error::value("this is none of the files that hold the table's rows now").in_file(location)
@@ -215,7 +214,7 @@ impl<'a> Lister<'a> {
     }
 
     fn add_folder(&mut self, folder: Location, relative_path: PathBuf, depth: usize) -> Result<()> {
-        let options = &self.opener.options;
+        let options = &self.plan.options;
         if options.reads_trees() {
             let name = folder.path().file_name().unwrap_or("tree".as_ref()).into();
             self.add_file(folder, Entry::new("", EntryKind::Folder, 0), name);
@@ -230,7 +229,7 @@ impl<'a> Lister<'a> {
             return Err(error.hint("name the folder of the table or of a partition").in_file(folder));
         }
 
-        self.opener.monitor.note_folder(&folder);
+        self.plan.monitor.note_folder(&folder);
         let (folder, entries) = enter(folder, &self.listings)?;
         if let Some(format) = TableFormat::of_folder(&folder, &entries)? {
             if self.is_table || depth > 0 && !options.lists_all {
@@ -305,7 +304,7 @@ impl<'a> Lister<'a> {
                 EntryKind::File if is_lzop_index(&entry) => {}
                 EntryKind::File if is_side_file(&entry) => {
                     let cause = "skipped, as it is neither one of the job's parts nor of their format";
-                    self.opener.losses.pass_over(child, Error::value(cause).hint("name it to read it"))?;
+                    self.plan.losses.pass_over(child, Error::value(cause).hint("name it to read it"))?;
                 }
                 EntryKind::File => {
                     let note = valid_length_name(&entry);
@@ -313,7 +312,7 @@ impl<'a> Lister<'a> {
                         has_hidden(&note).then(|| read_valid_length(&folder.join(note))).transpose()?;
                     self.add_file(child, entry, path).valid_length = valid_length;
                 }
-                _ => self.opener.losses.pass_over(child, Error::value("skipped, as it is not a file"))?,
+                _ => self.plan.losses.pass_over(child, Error::value("skipped, as it is not a file"))?,
             }
         }
         if let Some(snapshot) = self.acid_snapshot() {
@@ -324,7 +323,7 @@ impl<'a> Lister<'a> {
     }
 
     fn leave_out_hidden(&self, folder: &Location, hidden: &[Entry]) -> Result<()> {
-        let losses = &self.opener.losses;
+        let losses = &self.plan.losses;
         let has = |name: &str| hidden.iter().any(|entry| entry.name() == name);
         if has("_temporary") && !has("_SUCCESS") {
             let error =
@@ -344,7 +343,7 @@ impl<'a> Lister<'a> {
     fn current(&self, folder: &Location, entries: Vec<Entry>) -> Result<Vec<Entry>> {
         let Some(snapshot) = self.snapshot else {
             return match entries.iter().find(|entry| !self.is_table && looks_transactional(entry)) {
-                Some(entry) if !self.opener.losses.is_ignored() => {
+                Some(entry) if !self.plan.losses.is_ignored() => {
                     let error = Error::value(
                         "this may be of a transactional table, in which it could be replaced or aborted",
                     );
@@ -364,17 +363,17 @@ impl<'a> Lister<'a> {
                 "this may hold rows from before the table was transactional, which Hive may not show",
             );
             let error = error.hint("move it away if it does not belong").in_file(folder.join(loose.name()));
-            self.opener.losses.report_whole(LossKind::File, None, error)?;
+            self.plan.losses.report_whole(LossKind::File, None, error)?;
         }
         current.iter().for_each(|entry| _ = names.remove(entry.name()));
         names
             .iter()
-            .for_each(|name| self.opener.losses.leave_out(folder.join(name), "replaced or not committed"));
+            .for_each(|name| self.plan.losses.leave_out(folder.join(name), "replaced or not committed"));
         Ok(current)
     }
 
     fn add_glob(&mut self, base: &str, patterns: &str) -> Result<()> {
-        let base = locate(&self.opener.options.remote, Path::new(if base.is_empty() { "." } else { base }))?;
+        let base = locate(&self.plan.options.remote, Path::new(if base.is_empty() { "." } else { base }))?;
         let mut found: Vec<_> =
             base.stat()?.map(|entry| (base.clone(), PathBuf::new(), entry)).into_iter().collect();
 

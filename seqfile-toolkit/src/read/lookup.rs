@@ -43,7 +43,7 @@ pub struct Lookup {
 
 impl Lookup {
     pub(super) fn new(files: Files) -> Result<Self> {
-        let options = &files.opener.options;
+        let options = &files.plan.options;
         let has_other_format = !options.format.is_none_or(Format::is_sequence_file);
         if options.split.is_some() || options.keep_going || options.key.is_some() || has_other_format {
             return Err(Error::usage(worded(
@@ -53,7 +53,7 @@ impl Lookup {
 
         let first = open_part(&files, 0)?;
         let stored = first.schema().clone();
-        let described = Arc::new(files.opener.describe_stored(&files.files[0], &stored)?);
+        let described = Arc::new(files.plan.describe_stored(&files.files[0], &stored)?);
         let order = described.key().order()?.clone();
 
         let parts = std::iter::once(Some(first)).chain(files.iter().skip(1).map(|_| None)).collect();
@@ -127,7 +127,7 @@ impl Lookup {
     ) -> Result<Stream> {
         let files = self.files.clone();
         let first = self.files.files[0].clone();
-        for (name, _) in files.opener.partition_of(&first) {
+        for (name, _) in files.plan.partition_of(&first) {
             let error = Error::value(format!("the partition column {name} is left out of the result"));
             files.losses().report_whole(LossKind::Partition, Some(&name), error)?;
         }
@@ -187,9 +187,7 @@ impl Lookup {
 }
 
 fn open_part(files: &Files, index: usize) -> Result<MapFileReader> {
-    files
-        .opener
-        .map_file(files.files.get(index).ok_or_else(|| Error::value("there is no MapFile to look in"))?)
+    files.plan.map_file(files.files.get(index).ok_or_else(|| Error::value("there is no MapFile to look in"))?)
 }
 
 struct Hits {

@@ -55,16 +55,16 @@ impl ReadOptions {
 impl Files {
     /// What was lost of these files so far, and which were left out.
     pub fn losses(&self) -> &Losses {
-        &self.opener.losses
+        &self.plan.losses
     }
 
     /// Reports it if the files are in different partition folders, which will be no columns.
     pub fn check_mixed_partitions(&self) -> Result<()> {
         let [first, others @ ..] = &self.files[..] else { return Ok(()) };
         let partition = first.partition_folders();
-        let options = &self.opener.options;
+        let options = &self.plan.options;
         let is_mixed = others.iter().any(|file| file.partition_folders() != partition);
-        if options.recursive || self.table.is_some() || self.opener.scan.columns.is_some() || !is_mixed {
+        if options.recursive || self.table.is_some() || self.plan.scan.columns.is_some() || !is_mixed {
             return Ok(());
         }
         let error = Error::value("the inputs are in different partition folders, which are left out");

@@ -12,7 +12,7 @@ use seqfile_formats::format::Gives;
 use seqfile_formats::spec::{Spec, SpecOptions, apply_stored, stored};
 use seqfile_table::Stream;
 
-use super::{InputFile, Opener};
+use super::{InputFile, ReadPlan};
 use crate::Format;
 use crate::monitor::lock;
 
@@ -28,7 +28,7 @@ impl Derived {
     }
 }
 
-impl Opener {
+impl ReadPlan {
     /// `stream`, which the reader of `format` gave for `file`, with all that the reader has left to do.
     pub(super) fn with_meaning(&self, file: &InputFile, format: Format, stream: Stream) -> Result<Stream> {
         match format.descriptor().gives {
@@ -94,7 +94,7 @@ impl Opener {
             let is_copy =
                 self.options.takes_copies && has_offsets && self.declared_format(file) == Some(Format::Text);
             let role =
-                if is_copy || stored::has_made_up_keys(schema) { KeyRole::Filler } else { KeyRole::Data };
+                if is_copy || stored::has_made_up_keys(schema) { KeyRole::MadeUp } else { KeyRole::Data };
             return self.describe(file, stored::forget(schema.clone()).with_key_role(role));
         }
         // A SPEC is also the way out of a header whose own is damaged.

@@ -5,6 +5,7 @@ mod advice;
 mod ahead;
 mod bad_rows;
 mod dataset;
+mod file_steps;
 mod files;
 mod foreign;
 mod hive;
@@ -15,10 +16,9 @@ mod listing;
 mod lookup;
 mod losses;
 mod meaning;
-mod opener;
 mod pieces;
+mod plan;
 mod rules;
-mod shaping;
 mod stats;
 
 use std::path::{Path, PathBuf};
@@ -38,7 +38,7 @@ pub(crate) use hive::is_address;
 pub use input_file::InputFile;
 pub use inputs::Inputs;
 pub use lookup::Lookup;
-pub(crate) use opener::Opener;
+pub(crate) use plan::ReadPlan;
 use seqfile_table::{ColumnNames, Stream, is_table_row};
 pub use stats::{Sizes, Stats};
 
@@ -166,8 +166,8 @@ impl ReadOptions {
     /// The files that `paths` stand for. Each is a file, a folder, a glob, a URL, or `-` for standard input.
     pub fn list(&self, paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Files> {
         self.refuse_tables()?;
-        let opener = Opener::new(self.clone())?;
-        let files = Files::new(listing::list(paths, &opener)?, opener)?;
+        let plan = ReadPlan::new(self.clone())?;
+        let files = Files::new(listing::list(paths, &plan)?, plan)?;
         self.bad_rows
             .iter()
             .try_for_each(|path| self.bad_row_files.at(path).start(self.old_bad_rows, files.monitor()))?;
@@ -181,18 +181,18 @@ impl ReadOptions {
 
     /// `source`, from somewhere other than files, with the classes and the policy on losses that were asked for.
     pub fn cast(&self, source: Stream) -> Result<Stream> {
-        let Opener { key, value, losses, .. } = Opener::new(self.clone())?;
+        let ReadPlan { key, value, losses, .. } = ReadPlan::new(self.clone())?;
         let schema = Schema::clone(source.schema()).with_losses(&losses);
         cast(source.relabelled(schema), key.class, value.class)
     }
 
     /// The classes of these names as the SPECs and the jars describe them, for records that are yet to be written.
     pub fn schema_of(&self, key_class: &str, value_class: &str) -> Result<Schema> {
-        let opener = Opener::new(self.clone())?;
-        self.given().iter().try_for_each(|option| opener.check_option(option, &[], false))?;
+        let plan = ReadPlan::new(self.clone())?;
+        self.given().iter().try_for_each(|option| plan.check_option(option, &[], false))?;
         let class = |name: &str, side: &Meaning| {
-            let class = opener.registry.class(name);
-            match side.spec.clone().map_or_else(|| opener.derived_spec(&class), |spec| Ok(Some(spec)))? {
+            let class = plan.registry.class(name);
+            match side.spec.clone().map_or_else(|| plan.derived_spec(&class), |spec| Ok(Some(spec)))? {
                 Some(spec) => spec.apply(&class),
                 None if class.is_known() => Ok(class),
                 None => Err(Error::usage(format!("the class '{name}' is not known")).suggest(
@@ -200,7 +200,7 @@ impl ReadOptions {
                 )),
             }
         };
-        Ok(Schema::new(class(key_class, &opener.key)?, class(value_class, &opener.value)?))
+        Ok(Schema::new(class(key_class, &plan.key)?, class(value_class, &plan.value)?))
     }
 
     /// Refuses a choice of tables, for an input that is no database.

@@ -13,7 +13,7 @@ use seqfile_core::Split;
 use seqfile_core::stream::{self, Need, Ordered, Source, Staged};
 use seqfile_formats::spec::is_noted;
 
-use super::opener::Opener;
+use super::plan::ReadPlan;
 use super::{Files, InputFile};
 use crate::Format;
 
@@ -28,7 +28,7 @@ const MAX_RECORD_SIZE: usize = 4 << 20;
 /// Checks the pieces of all files ahead of the caller, who asks about one file after another.
 pub struct Pieces<'a> {
     files: &'a [InputFile],
-    opener: Arc<Opener>,
+    plan: Arc<ReadPlan>,
     /// The pieces that are not yet started, each with the index of its file.
     planned: Peekable<Box<dyn Iterator<Item = (usize, Split)> + Send + 'a>>,
     running: Ordered<Option<Piece>>,
@@ -43,24 +43,24 @@ struct Piece {
 }
 
 impl<'a> Pieces<'a> {
-    pub fn new(Files { files, opener, .. }: &'a Files) -> Self {
+    pub fn new(Files { files, plan, .. }: &'a Files) -> Self {
         let total: u64 = files.iter().filter_map(InputFile::size).sum();
         let piece_size =
             (total / (PIECES_PER_THREAD * stream::threads() as u64)).clamp(MIN_PIECE_SIZE, MAX_PIECE_SIZE);
         let planned = files.iter().enumerate().flat_map(move |(index, file)| {
-            let size = file.size().filter(|_| suits(opener, file));
+            let size = file.size().filter(|_| suits(plan, file));
             size.into_iter()
                 .flat_map(move |size| Split::plan(size, piece_size))
                 .map(move |split| (index, split))
         });
         let planned: Box<dyn Iterator<Item = _> + Send> = Box::new(planned);
 
-        let mut opener = Opener::clone(opener);
-        let limit = opener.limit().min(MAX_RECORD_SIZE);
-        opener.seq = opener.seq.refuse_quirks(true).max_record_size(limit);
+        let mut plan = ReadPlan::clone(plan);
+        let limit = plan.limit().min(MAX_RECORD_SIZE);
+        plan.seq = plan.seq.refuse_quirks(true).max_record_size(limit);
         Self {
             files,
-            opener: Arc::new(opener),
+            plan: Arc::new(plan),
             planned: planned.peekable(),
             running: Ordered::new(),
             owners: VecDeque::new(),
@@ -98,9 +98,9 @@ impl<'a> Pieces<'a> {
         while self.running.has_room(0)
             && let Some((index, split)) = self.planned.next()
         {
-            let opener = self.opener.clone();
+            let plan = self.plan.clone();
             let file = self.files[index].clone();
-            self.running.submit(0, move || check(&opener, &file, split));
+            self.running.submit(0, move || check(&plan, &file, split));
             self.owners.push_back(index);
         }
     }
@@ -113,8 +113,8 @@ impl<'a> Pieces<'a> {
 
 /// Whether this is a lone, local file that is read as its header says.
 /// A SPEC or a conversion would warn once for each piece.
-fn suits(opener: &Opener, file: &InputFile) -> bool {
-    let options = &opener.options;
+fn suits(plan: &ReadPlan, file: &InputFile) -> bool {
+    let options = &plan.options;
     stream::threads() > 1
         && !is_url(file.path())
         && file.map_file.is_none()
@@ -125,15 +125,15 @@ fn suits(opener: &Opener, file: &InputFile) -> bool {
         && options.encoding.is_none()
         && options.cells.is_none()
         && file.table.is_none()
-        && opener.key.is_as_stored()
-        && opener.value.is_as_stored()
+        && plan.key.is_as_stored()
+        && plan.value.is_as_stored()
 }
 
-fn check(opener: &Opener, file: &InputFile, split: Split) -> Option<Piece> {
-    let mut input = opener.input(file).ok()?;
+fn check(plan: &ReadPlan, file: &InputFile, split: Split) -> Option<Piece> {
+    let mut input = plan.input(file).ok()?;
     Format::of_start(&mut input).ok()?.filter(|format| *format == Format::Seq)?;
-    let mut source = opener.seq.clone().split(split).source(input).ok()?;
-    let described = opener.describe_stored(file, source.schema()).ok()?;
+    let mut source = plan.seq.clone().split(split).source(input).ok()?;
+    let described = plan.describe_stored(file, source.schema()).ok()?;
     if is_noted(source.header().metadata()) || described.check_matches(source.schema()).is_err() {
         return None;
     }

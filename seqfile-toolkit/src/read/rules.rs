@@ -6,7 +6,7 @@ use seqfile_core::wording::worded;
 use seqfile_core::{Error, Result};
 use seqfile_formats::spec::{SpecKind, is_noted, specs_with_option};
 
-use super::{Files, InputFile, Opener, hive, listing};
+use super::{Files, InputFile, ReadPlan, hive, listing};
 use crate::options::{Declaration, Declared};
 use crate::{Format, ReadOptions};
 use seqfile_formats::format::{Direction, check_applies};
@@ -14,7 +14,7 @@ use seqfile_formats::format::{Direction, check_applies};
 /// The options that say what a table's definition says too.
 const DEFINED_BY_TABLES: [&str; 4] = ["from", "value_as", "jar", "cells"];
 
-impl Opener {
+impl ReadPlan {
     /// Refuses an option that means nothing for these formats, for the SPECs, or for a Hive table if `has_table`.
     pub fn check_option(&self, option: &Declaration, formats: &[Format], has_table: bool) -> Result<()> {
         let name = option.name;
@@ -65,8 +65,8 @@ impl ReadOptions {
         if !is_metastore {
             let plain =
                 Self { recursive: true, format: self.format, remote: self.remote.clone(), ..Self::new() };
-            let opener = Opener::new(plain.glance())?;
-            let files = Files::new(listing::list(paths, &opener)?, opener)?;
+            let plan = ReadPlan::new(plain.glance())?;
+            let files = Files::new(listing::list(paths, &plan)?, plan)?;
             (formats, is_converted) = (
                 files.formats(),
                 files.table.is_some()
@@ -80,9 +80,9 @@ impl ReadOptions {
         if formats == [Format::Parquet] {
             ["key_as", "value_as", "cells"].iter().for_each(|name| options.unset(name));
         }
-        let opener = Opener::new(options.clone())?;
+        let plan = ReadPlan::new(options.clone())?;
         let has_table = is_metastore || options.ddl.is_some();
-        let is_idle = |option: &&Declaration| opener.check_option(option, &formats, has_table).is_err();
+        let is_idle = |option: &&Declaration| plan.check_option(option, &formats, has_table).is_err();
         options.given().into_iter().filter(is_idle).for_each(|option| options.unset(option.name));
         Ok(options)
     }
@@ -106,7 +106,7 @@ impl Files {
 
     /// Refuses options that would change records, for a look at how a SequenceFile stores them.
     pub fn check_stored_form(&self) -> Result<()> {
-        let options = &self.opener.options;
+        let options = &self.plan.options;
         let is_changed =
             ["key_class", "value_class", "encoding", "key", "cells"].iter().any(|name| options.has(name));
         if is_changed || !options.format.is_none_or(Format::is_sequence_file) {

@@ -7,7 +7,7 @@ use seqfile_core::storage::Location;
 use seqfile_core::wording::counted;
 use seqfile_core::{Error, Result};
 
-use super::{Plan, listed};
+use super::{WritePlan, listed};
 use crate::database::{Database, TableName};
 use crate::{Query, WriteOptions};
 
@@ -54,7 +54,7 @@ impl WriteOptions {
 
     /// The options for each table of a database that goes to `path`, whose own name says nothing of their format.
     pub(super) fn for_tables(&self, path: &Path) -> Result<Self> {
-        Plan::new(self.clone(), path, true).map(|plan| self.clone().format(plan.format))
+        WritePlan::new(self.clone(), path, true).map(|plan| self.clone().format(plan.format))
     }
 
     pub(super) fn root_of_database(&self, path: &Path) -> Result<Location> {

@@ -12,7 +12,7 @@ use seqfile_core::wording::counted;
 use super::database::Failures;
 use super::layout::{Job, Unit};
 use super::resume::{self, Contents};
-use super::{Plan, STANDARD_OUTPUT};
+use super::{STANDARD_OUTPUT, WritePlan};
 use crate::database::Database;
 use crate::job_output::check_job_output;
 use crate::{Files, Query, ReadOptions, WriteOptions};
@@ -112,7 +112,7 @@ impl WriteOptions {
         let files = list(read, query, paths)?;
         let options = self.watching(&files);
         let units = options.mirror_units(&files)?;
-        Plan::new(options.clone(), path.as_ref(), true)?;
+        WritePlan::new(options.clone(), path.as_ref(), true)?;
         Job::mirror(&files, &options, &units).steps(path.as_ref())?.into_iter().try_for_each(tell)
     }
 
@@ -166,7 +166,7 @@ impl WriteOptions {
 fn list(read: &ReadOptions, query: &Query, paths: &[impl AsRef<Path>]) -> Result<Files> {
     let mut files = query.list(&read.clone().bad_rows(None), paths)?;
     // Whether a unit that had losses is kept depends on that option.
-    Arc::make_mut(&mut files.opener).options.bad_rows.clone_from(&read.bad_rows);
+    Arc::make_mut(&mut files.plan).options.bad_rows.clone_from(&read.bad_rows);
     Ok(files)
 }
 

@@ -12,7 +12,7 @@ use seqfile_table::{Table, TableBatch};
 
 use super::partitions::Partitioning;
 use super::plan::Started;
-use super::{Plan, Tree};
+use super::{Tree, WritePlan};
 
 const MOST_OPEN: usize = 8;
 /// Each column of each open file has an encoder.
@@ -23,7 +23,12 @@ const MOST_GATHERED: usize = 96 << 20;
 /// Writes the rows of those partitions that the first batch of `rows` has, if they are few. Gives all other rows.
 ///
 /// The files are complete once those have been read to their end.
-pub fn write_few(plan: &Plan, tree: &Tree, partitioning: &Arc<Partitioning>, rows: Table) -> Result<Table> {
+pub fn write_few(
+    plan: &WritePlan,
+    tree: &Tree,
+    partitioning: &Arc<Partitioning>,
+    rows: Table,
+) -> Result<Table> {
     let schema = rows.schema().records().clone();
     let mut batches = rows.batches();
     let Some(mut first) =

@@ -144,7 +144,7 @@ impl Job<'_> {
 
 /// What follows the choice of rows, for an output of `format`.
 pub fn finish(files: &Files, source: Stream, format: Format) -> Result<Stream> {
-    let options = &files.opener.options;
-    let source = options.query.finish_parsed(&files.opener.request, source, Some(format))?;
+    let options = &files.plan.options;
+    let source = options.query.finish_parsed(&files.plan.request, source, Some(format))?;
     Ok(options.hold_to_specs(source, Some(format)))
 }

@@ -12,7 +12,7 @@ use seqfile_table::{ColumnNames, TableSchema};
 
 use super::job::finish;
 use super::partitions::{as_in_folder, find_partition_columns, folder_of};
-use super::{Plan, resume};
+use super::{WritePlan, resume};
 use crate::options::refuse_any;
 use crate::{Files, Format, InputFile, Inputs, WriteOptions};
 use seqfile_formats::format::{Direction, without_endings};
@@ -72,7 +72,7 @@ impl<'a> Job<'a> {
 
 /// A folder of parts.
 pub struct FolderLayout {
-    pub plan: Plan,
+    pub plan: WritePlan,
     pub fields: Fields,
     /// The partition columns as `--partition-by` names them, and their places among the fields.
     pub partition_names: Option<ColumnNames>,
@@ -105,7 +105,7 @@ impl WriteOptions {
         is_in_database: bool,
     ) -> Result<Option<FolderLayout>> {
         let format = self.format_at(path)?;
-        let query = &files.opener.options.query;
+        let query = &files.plan.options.query;
         let partition_names = match &self.partition_by {
             None if self.keeps_partitions(files, path, format, is_in_database)? => {
                 let own: Vec<_> = inputs.schema().partition().iter().map(|(name, _)| &**name).collect();
@@ -119,7 +119,7 @@ impl WriteOptions {
         }
 
         refuse_any(&[(self.keep_format, "{keep_format} needs {mirror}")])?;
-        let plan = Plan::new(self.clone(), path, true)?;
+        let plan = WritePlan::new(self.clone(), path, true)?;
         if self.table_format().is_some() {
             files.check_mixed_partitions()?;
             if !inputs.has_schema() {
@@ -154,7 +154,7 @@ impl WriteOptions {
         format: Format,
         is_in_database: bool,
     ) -> Result<bool> {
-        let is_whole_table = files.table.is_some() && files.opener.options.query.select.is_none();
+        let is_whole_table = files.table.is_some() && files.plan.options.query.select.is_none();
         if !is_whole_table || self.append || !format.takes("partition_by", Direction::Output) {
             return Ok(false);
         }
@@ -165,7 +165,13 @@ impl WriteOptions {
     }
 
     /// The files of each partition, or else all files.
-    fn units(&self, plan: &Plan, files: &Files, inputs: &Inputs, is_partitioned: bool) -> Result<Vec<Unit>> {
+    fn units(
+        &self,
+        plan: &WritePlan,
+        files: &Files,
+        inputs: &Inputs,
+        is_partitioned: bool,
+    ) -> Result<Vec<Unit>> {
         let schema = inputs.schema();
         // A table's metadata tells apart values that have one folder, such as null and the empty string.
         let mut partitions: BTreeMap<(PathBuf, Vec<Option<String>>), Vec<usize>> = BTreeMap::new();
@@ -173,8 +179,7 @@ impl WriteOptions {
             let folder =
                 if is_partitioned { partition_folder(plan, files, file, schema)? } else { PathBuf::new() };
             let is_noted = is_partitioned && self.table_format().is_some();
-            let texts =
-                files.opener.partition_of(file).into_iter().filter(|_| is_noted).map(|(_, text)| text);
+            let texts = files.plan.partition_of(file).into_iter().filter(|_| is_noted).map(|(_, text)| text);
             partitions.entry((folder, texts.collect())).or_default().push(index);
         }
         if !is_partitioned {
@@ -240,8 +245,8 @@ fn typed_values(texts: &[Option<String>], schema: &Schema) -> Result<Vec<Value<'
     texts.iter().enumerate().map(value).collect()
 }
 
-fn partition_folder(plan: &Plan, files: &Files, file: &InputFile, schema: &Schema) -> Result<PathBuf> {
-    let values = files.opener.partition_of(file);
+fn partition_folder(plan: &WritePlan, files: &Files, file: &InputFile, schema: &Schema) -> Result<PathBuf> {
+    let values = files.plan.partition_of(file);
     if !values.iter().map(|(name, _)| name).eq(schema.partition().iter().map(|(name, _)| name)) {
         let cause = worded(
             "its partition folders have other names than the first input's, so {partition_by} has no place for it",

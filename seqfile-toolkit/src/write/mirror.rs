@@ -9,7 +9,7 @@ use seqfile_formats::spec::has_row_numbers;
 use super::job::finish;
 use super::layout::{Job, Unit};
 use super::partitions::without_partition;
-use super::{Gone, Plan};
+use super::{Gone, WritePlan};
 use crate::options::refuse_any;
 use crate::{Files, Format, InputFile, WriteOptions};
 use seqfile_formats::format::without_endings;
@@ -19,7 +19,7 @@ impl WriteOptions {
     pub fn mirror(&self, files: &Files, path: impl AsRef<Path>) -> Result<u64> {
         let options = self.watching(files);
         let units = options.mirror_units(files)?;
-        let usual = Plan::new(options.clone(), path.as_ref(), true)?;
+        let usual = WritePlan::new(options.clone(), path.as_ref(), true)?;
         let job = Job::mirror(files, &options, &units);
         let tree = job.tree(path.as_ref())?;
         let access_to_folders = files.monitor().access_to_folders()?;
@@ -62,7 +62,7 @@ impl WriteOptions {
                 "{mirror} with {resume} goes file by file, so it would miss later updates and deletes",
             ),
             (
-                !files.opener.options.query.goes_file_by_file(),
+                !files.plan.options.query.goes_file_by_file(),
                 "{mirror} goes file by file, so it cannot go with {limit} or {sample}",
             ),
         ])?;
@@ -75,20 +75,25 @@ impl WriteOptions {
         Ok(files.iter().enumerate().map(unit).collect())
     }
 
-    fn plan_as_it_is(&self, files: &Files, file: &InputFile, schema: &Schema) -> Result<(Plan, PathBuf)> {
+    fn plan_as_it_is(
+        &self,
+        files: &Files,
+        file: &InputFile,
+        schema: &Schema,
+    ) -> Result<(WritePlan, PathBuf)> {
         let format = match &file.map_file {
             Some(_) => Format::MapFile,
-            None => files.opener.format_of(file, &mut files.opener.input(file)?)?,
+            None => files.plan.format_of(file, &mut files.plan.input(file)?)?,
         };
         // Lines of plain documents were numbered only to give them keys.
         let is_bare = format == Format::Jsonl && has_row_numbers(schema) && !self.keys;
         let options = self.clone().format(format).values(self.values || is_bare);
-        let plan = Plan::new(options, &file.relative_path, false);
+        let plan = WritePlan::new(options, &file.relative_path, false);
         Ok((plan.map_err(|error| error.in_file(file))?, file.relative_path.clone()))
     }
 }
 
-fn mirrored_name(plan: &Plan, file: &InputFile) -> PathBuf {
+fn mirrored_name(plan: &WritePlan, file: &InputFile) -> PathBuf {
     let name = &file.relative_path;
     if plan.keeps_name(name) {
         return name.clone();

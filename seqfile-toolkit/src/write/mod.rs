@@ -39,8 +39,8 @@ use crate::{Format, Monitor, Remote};
 pub use dry_run::{Action, Step};
 pub use gone::Gone;
 pub use in_place::InPlace;
-pub(crate) use plan::Plan;
 use plan::Started;
+pub(crate) use plan::WritePlan;
 use seqfile_formats::FormatWriteOptions;
 use tree::Tree;
 
@@ -198,12 +198,12 @@ impl WriteOptions {
         tree.publish().map(|()| count)
     }
 
-    fn plan_for_source(&self, path: &Path) -> Result<Plan> {
+    fn plan_for_source(&self, path: &Path) -> Result<WritePlan> {
         refuse_any(&[
             (self.resume, "{resume} is for converting or filtering files into a folder"),
             (self.keep_format, "{keep_format} needs {mirror}"),
         ])?;
-        Plan::new(self.clone(), path, self.writes_folder())
+        WritePlan::new(self.clone(), path, self.writes_folder())
     }
 
     fn writes_folder(&self) -> bool {

@@ -18,7 +18,7 @@ use seqfile_table::{ColumnNames, Rows, Stream, Table, TableSchema, find_column};
 
 use super::few_partitions::write_few;
 use super::parts::PartFolder;
-use super::plan::Plan;
+use super::plan::WritePlan;
 use super::tree::Tree;
 use crate::monitor::lock;
 
@@ -54,7 +54,7 @@ pub fn find_partition_columns(fields: &Fields, names: Option<&ColumnNames>) -> R
 }
 
 /// Writes all of `source` into `tree`, by the columns `names` if there are any, and gives the number of rows.
-pub fn write_all(plan: &Plan, tree: &Tree, source: Stream, names: Option<&ColumnNames>) -> Result<u64> {
+pub fn write_all(plan: &WritePlan, tree: &Tree, source: Stream, names: Option<&ColumnNames>) -> Result<u64> {
     match names {
         Some(names) => write_partitions(plan, tree, source, names),
         None => plan.fill(source, |schema| PartFolder::new(plan, tree, PathBuf::new()).start(schema)),
@@ -76,7 +76,7 @@ pub struct Partitioning {
 }
 
 impl Partitioning {
-    fn new(plan: &Plan, schema: &Arc<Schema>, names: &ColumnNames) -> Result<Self> {
+    fn new(plan: &WritePlan, schema: &Arc<Schema>, names: &ColumnNames) -> Result<Self> {
         let columns = TableSchema::new(schema).warning_of_unknown_classes();
         let fields = columns.fields().clone();
         let losses = plan.losses_in_folders(schema.losses()).clone();
@@ -125,7 +125,12 @@ impl Partitioning {
     }
 
     /// The folder for the rows that have `partition` in the partition columns.
-    pub fn folder(&self, plan: &Plan, tree: &Tree, partition: Vec<Value<'static>>) -> Result<PartFolder> {
+    pub fn folder(
+        &self,
+        plan: &WritePlan,
+        tree: &Tree,
+        partition: Vec<Value<'static>>,
+    ) -> Result<PartFolder> {
         let named = self.chosen_fields.iter().zip(&partition);
         let path = folder_of(
             named.map(|(field, value)| (field.name().into(), spelled(value, field.data_type()))),
@@ -136,7 +141,7 @@ impl Partitioning {
 }
 
 /// Writes each row into the folder for its values of the columns `names`, and gives their number.
-fn write_partitions(plan: &Plan, tree: &Tree, source: Stream, names: &ColumnNames) -> Result<u64> {
+fn write_partitions(plan: &WritePlan, tree: &Tree, source: Stream, names: &ColumnNames) -> Result<u64> {
     let partitioning = Arc::new(Partitioning::new(plan, source.schema(), names)?);
     let columns = TableSchema::new(source.schema());
     let may_be_few = !matches!(plan.create(), Create::Records(_))
@@ -155,7 +160,7 @@ fn write_partitions(plan: &Plan, tree: &Tree, source: Stream, names: &ColumnName
     Ok(if may_be_few { count.load(Relaxed) } else { sorted_count })
 }
 
-fn write_sorted(plan: &Plan, tree: &Tree, partitioning: &Arc<Partitioning>, rows: Table) -> Result<u64> {
+fn write_sorted(plan: &WritePlan, tree: &Tree, partitioning: &Arc<Partitioning>, rows: Table) -> Result<u64> {
     let runs = Runs::new(Sorter::new().memory(SORT_MEMORY).sort(rows.encode(Need::Records))?);
     let mut count = 0;
     while let Some(row) = runs.next_run(&partitioning.columns)? {

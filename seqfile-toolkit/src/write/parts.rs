@@ -10,7 +10,7 @@ use seqfile_core::wording::worded;
 use seqfile_core::{Result, Schema};
 use seqfile_table::key;
 
-use super::plan::{Plan, Started};
+use super::plan::{Started, WritePlan};
 use super::record_parts::RecordParts;
 use super::row_parts::RowParts;
 use super::tree::Tree;
@@ -19,7 +19,7 @@ use seqfile_formats::format::{Create, CreateSink};
 
 /// A folder of a tree that gets `part-r-00000` and so on.
 pub struct PartFolder {
-    pub plan: Plan,
+    pub plan: WritePlan,
     pub tree: Tree,
     pub path: PathBuf,
     /// What tells these parts from others in the folder: nothing, or a hyphen and an id.
@@ -31,12 +31,12 @@ pub struct PartFolder {
 }
 
 /// Parts that are all of `tree`.
-pub fn start_own_folder(plan: &Plan, tree: Tree, schema: &Arc<Schema>) -> Result<Started> {
+pub fn start_own_folder(plan: &WritePlan, tree: Tree, schema: &Arc<Schema>) -> Result<Started> {
     PartFolder { is_whole_tree: true, ..PartFolder::new(plan, &tree, PathBuf::new()) }.start(schema)
 }
 
 impl PartFolder {
-    pub fn new(plan: &Plan, tree: &Tree, path: PathBuf) -> Self {
+    pub fn new(plan: &WritePlan, tree: &Tree, path: PathBuf) -> Self {
         Self {
             plan: plan.clone(),
             tree: tree.clone(),

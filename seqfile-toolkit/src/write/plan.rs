@@ -25,7 +25,7 @@ const MAX_PARTS: usize = 100_000;
 const MEMORY_OF_PARTS: usize = 64 << 20;
 
 #[derive(Clone)]
-pub struct Plan {
+pub struct WritePlan {
     pub options: WriteOptions,
     pub format: Format,
     /// What is asked of that format for each file.
@@ -38,7 +38,7 @@ pub enum Started {
     Table(Box<dyn AnyTableSink>),
 }
 
-impl Plan {
+impl WritePlan {
     pub fn new(options: WriteOptions, path: &Path, is_folder: bool) -> Result<Self> {
         let format = options.format_at(path)?;
         check_options(&options, format, is_folder)?;

@@ -13,7 +13,7 @@ use super::lake::LakeOutput;
 use super::layout::Unit;
 use super::parts::PartFolder;
 use super::resume::{Journal, OpenUnit};
-use super::{Plan, write_text};
+use super::{WritePlan, write_text};
 use crate::monitor::lock;
 use crate::{Files, Monitor};
 
@@ -104,7 +104,7 @@ impl Tree {
     }
 
     /// How to write the next part in `folder`, which is to hold `schema`, and where.
-    pub fn next_part(&self, folder: &PartFolder, schema: &Arc<Schema>) -> Result<(Plan, Destination)> {
+    pub fn next_part(&self, folder: &PartFolder, schema: &Arc<Schema>) -> Result<(WritePlan, Destination)> {
         if let Place::Lake(output) = &self.shared.place {
             let report = if let Some(OwnUnit::InLake(report)) = &self.unit { Some(report) } else { None };
             return output.next_file(&self.next_name(&folder.path, &output.ending()), folder, schema, report);

@@ -36,11 +36,11 @@ impl Members {
 
         let mut keeps_key = false;
         if object_place > 0 {
-            let is_filler = is_filler(&json_text(&first[0]).ok()?, 0, &members);
+            let is_made_up = is_made_up(&json_text(&first[0]).ok()?, 0, &members);
             let is_free = |name: &&str| fields.iter().all(|field| field.name() != *name);
 
             // A table made for pairs holds an object whole, unless that is itself a row of such a table.
-            if column("value").and(column("key")).is_some_and(|key| is_free(&key) || !is_filler) {
+            if column("value").and(column("key")).is_some_and(|key| is_free(&key) || !is_made_up) {
                 return None;
             }
             if let Some(name) = ["key", "_key"].into_iter().filter_map(column).find(is_free) {
@@ -66,7 +66,7 @@ impl Members {
             values.push(row[0].clone());
         } else if self.object_place > 0 {
             let key = json_text(&row[0])?;
-            if !is_filler(&key, number, &members) {
+            if !is_made_up(&key, number, &members) {
                 return Err(Error::value(format!("the table has no column named key for the key {key:.60}"))
                     .suggest("add one, or leave the keys out with {values}"));
             }
@@ -96,7 +96,7 @@ impl Members {
 }
 
 /// Whether a key, as JSON, holds nothing of its own. An import's keys are row numbers, or copies of columns.
-fn is_filler(key: &str, number: u64, members: &[Member<'_>]) -> bool {
+fn is_made_up(key: &str, number: u64, members: &[Member<'_>]) -> bool {
     let is_copy = |part: &str| {
         members.iter().any(|(_, member)| member.get().trim_matches('"') == part.trim_matches('"'))
     };

@@ -14,7 +14,7 @@ use seqfile_core::{Error, Result, Schema, Writer};
 use seqfile_hive::metastore::Address;
 
 use crate::options::{Declared, refuse_any};
-use crate::read::Opener;
+use crate::read::ReadPlan;
 use crate::{Files, InputFile, Query, ReadOptions};
 use survey::Finding;
 
@@ -57,13 +57,13 @@ impl Query {
         mut report: impl FnMut(&InputFile, u64),
     ) -> Result<InPlace> {
         let read = read.clone().monitor(read.monitor.clone().unwrap_or_default());
-        let opener = self.opener_in_place(&read)?;
-        opener.monitor.start_over();
+        let plan = self.opener_in_place(&read)?;
+        plan.monitor.start_over();
 
         // The listing has no condition, since a partition that fails it loses all its records.
         let has_metastore =
             paths.iter().any(|path| path.as_ref().to_str().and_then(Address::parse).is_some());
-        let files = Files { opener: opener.into(), ..read.strict(false).look(true).list(paths)? };
+        let files = Files { plan: plan.into(), ..read.strict(false).look(true).list(paths)? };
 
         // Nothing changes until every file has been read, and can be replaced.
         let findings = survey::survey(&files)?;
@@ -91,7 +91,7 @@ impl Query {
     }
 
     /// What gives the records that stay, and refuses any that it cannot judge.
-    fn opener_in_place(&self, read: &ReadOptions) -> Result<Opener> {
+    fn opener_in_place(&self, read: &ReadOptions) -> Result<ReadPlan> {
         if let Some(option) = read.given().iter().find(|option| UNFIT_OPTIONS.contains(&option.name)) {
             return Err(Error::usage(format!(
                 "{} cannot go with {}",
@@ -100,7 +100,7 @@ impl Query {
             )));
         }
         let options = ReadOptions { query: self.clone().keep_records(true), ..read.clone() };
-        let opener = Opener::new(options.losses(Losses::new(Policy::Forbid)))?;
+        let plan = ReadPlan::new(options.losses(Losses::new(Policy::Forbid)))?;
         refuse_any(&[
             (
                 self.select.is_some() || !self.goes_file_by_file(),
@@ -111,11 +111,11 @@ impl Query {
                 "{percent} cannot go with {in_place}, as a second run would thin the finished files again; use {md5} or {mirror}",
             ),
             (
-                opener.value.spec.as_ref().is_some_and(|spec| spec.reads_batches()),
+                plan.value.spec.as_ref().is_some_and(|spec| spec.reads_batches()),
                 "{in_place} cannot remove elements from Spark's batches",
             ),
         ])?;
-        survey::deciding(opener, self)
+        survey::deciding(plan, self)
     }
 }
 
@@ -124,7 +124,7 @@ fn destination(finding: &Finding<'_>) -> Destination {
 }
 
 fn rewrite(files: &Files, finding: &Finding<'_>) -> Result<()> {
-    let source = files.opener.seq.source(files.opener.input(finding.file)?)?;
+    let source = files.plan.seq.source(files.plan.input(finding.file)?)?;
     let schema = Schema::clone(source.schema());
     let sync = source.header().sync();
     let builder =

@@ -14,7 +14,7 @@ use seqfile_table::scan::Scan;
 use seqfile_table::{Sides, Stream, Table};
 
 use crate::query::Request;
-use crate::read::Opener;
+use crate::read::ReadPlan;
 use crate::{Files, Format, InputFile, Query};
 
 pub struct Finding<'a> {
@@ -24,14 +24,14 @@ pub struct Finding<'a> {
     pub removed: u64,
 }
 
-/// `opener` with the filters of `query`, whose condition must decide each record that it drops.
-pub fn deciding(mut opener: Opener, query: &Query) -> Result<Opener> {
+/// `plan` with the filters of `query`, whose condition must decide each record that it drops.
+pub fn deciding(mut plan: ReadPlan, query: &Query) -> Result<ReadPlan> {
     let condition = query.condition.as_deref().map(Condition::parse).transpose()?;
     let condition = condition.map(|condition| Arc::new(condition.invert(query.filters.invert).must_decide()));
-    opener.request = Arc::new(Request { condition, ..query.parse()? });
+    plan.request = Arc::new(Request { condition, ..query.parse()? });
     // A partition that was pruned would go unread, also where the condition is null for it.
-    opener.scan = Scan::default();
-    Ok(opener)
+    plan.scan = Scan::default();
+    Ok(plan)
 }
 
 /// Reads each of `files` once, under however many paths it was named.
@@ -73,7 +73,7 @@ fn count(files: &Files, file: &InputFile, location: &Location) -> Result<(u64, u
 /// Counts the records, and refuses a row that was cut in the wrong places: into too many fields, or not at all.
 /// A row with only a few fields missing is older than its table's last columns.
 fn count_well_cut(files: &Files, file: &InputFile) -> Result<u64> {
-    let Some(source) = files.opener.open(file)? else { return Ok(0) };
+    let Some(source) = files.plan.open(file)? else { return Ok(0) };
     let class = source.schema().value().clone();
     let Some(text) = class.serialization::<HiveText>() else { return source.count() };
     let delimiter = text.dialect().delimiter(0)?;
@@ -96,7 +96,7 @@ fn count_well_cut(files: &Files, file: &InputFile) -> Result<u64> {
 
 /// Refuses a file whose records cannot be written back as they are.
 fn check_rewritable(files: &Files, file: &InputFile, location: &Location) -> Result<()> {
-    let cause = match files.opener.format_of(file, &mut files.opener.input(file)?)? {
+    let cause = match files.plan.format_of(file, &mut files.plan.input(file)?)? {
         _ if file.entry.name() == "data" && location.sibling("index").stat()?.is_some() => {
             "this is in a MapFile"
         }
@@ -119,17 +119,17 @@ fn unfit(file: &InputFile, cause: &str) -> Error {
 
 /// JSON and maps have no list of their members, so only the records can show that a name is mistyped.
 fn refuse_unknown_members(files: &Files, findings: &[Finding<'_>]) -> Result<()> {
-    let is_erasure = files.opener.options.query.filters.invert;
+    let is_erasure = files.plan.options.query.filters.invert;
     let is_at_stake = findings.iter().any(|finding| finding.removed > 0 || is_erasure && finding.kept > 0);
-    let Some(condition) = files.opener.request.condition.as_ref().filter(|_| is_at_stake) else {
+    let Some(condition) = files.plan.request.condition.as_ref().filter(|_| is_at_stake) else {
         return Ok(());
     };
 
     for member in condition.members() {
         let query = Query::new().condition(format!("{member} IS NOT NULL"));
-        let opener = deciding(Opener::clone(&files.opener), &query)?;
+        let plan = deciding(ReadPlan::clone(&files.plan), &query)?;
         let with_records = findings.iter().filter(|finding| finding.kept + finding.removed > 0);
-        let having = Files { opener: opener.into(), ..files.with(Vec::new()) };
+        let having = Files { plan: plan.into(), ..files.with(Vec::new()) };
         if !any_has_record(&having, with_records.map(|finding| finding.file))? {
             return Err(Error::value(format!("no record has {member}, so nothing was changed"))
                 .suggest("correct its name in {where}, or leave it out"));
@@ -150,7 +150,7 @@ fn any_has_record<'a>(files: &Files, candidates: impl Iterator<Item = &'a InputF
 /// A wrong delimiter or a mistyped value makes every record fail, just as a right one makes some.
 fn refuse_keeping_nothing(files: &Files, findings: &[Finding<'_>]) -> Result<()> {
     let removed: u64 = findings.iter().map(|finding| finding.removed).sum();
-    if files.opener.options.query.filters.invert
+    if files.plan.options.query.filters.invert
         || removed == 0
         || findings.iter().any(|finding| finding.kept > 0)
     {

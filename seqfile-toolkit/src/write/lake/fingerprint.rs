@@ -26,7 +26,7 @@ pub struct Fingerprinter {
 
 impl Fingerprinter {
     pub fn new(job: &Job<'_>, fields: &[Field]) -> Result<Self> {
-        let read = &job.files.opener.options;
+        let read = &job.files.plan.options;
         let table = job.files.table.as_ref().map(|table| table.definition());
         let mut recipe = Recipe::of(job)?.without_columns();
         // Another table with the same columns would otherwise pass for this one, rewritten.
@@ -58,7 +58,7 @@ impl Fingerprinter {
         let inputs = unit.inputs(files);
         let may_hold_more = losses.iter().any(|loss| matches!(loss.kind, LossKind::Extra | LossKind::BadRow));
         // Avro gives old files the default of a new column.
-        let has_defaults = inputs.iter().any(|file| files.opener.declared_format(file) == Some(Format::Avro));
+        let has_defaults = inputs.iter().any(|file| files.plan.declared_format(file) == Some(Format::Avro));
         let width = (!self.depends_on_all_columns && !may_hold_more && !has_defaults)
             .then_some(self.source_columns.len());
         Ok(Piece {

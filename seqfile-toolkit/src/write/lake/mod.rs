@@ -25,7 +25,7 @@ use seqfile_lake::{Change, TableFormat, Target};
 use seqfile_table::written::{TableFile, WrittenFile};
 use seqfile_table::{TableField, TableSchema};
 
-use super::Plan;
+use super::WritePlan;
 use super::layout::Unit;
 use super::parts::PartFolder;
 use super::resume::digest;
@@ -140,7 +140,7 @@ impl LakeOutput {
         folder: &PartFolder,
         schema: &Arc<Schema>,
         report: Option<&Sender<WrittenFile>>,
-    ) -> Result<(Plan, Destination)> {
+    ) -> Result<(WritePlan, Destination)> {
         let given = TableSchema::of_sides(schema, folder.plan.options.chosen_sides());
         if !given
             .fields()

@@ -155,7 +155,7 @@ impl Earlier {
         let force = job.options.force;
         if self.is_for_other(recipe) {
             let held = self.held().map(|(_, note, _)| (note.folder(), &note.inputs));
-            let refusal = refuse_only_copies(self.dropped_inputs(job), &job.files.opener.options.remote)
+            let refusal = refuse_only_copies(self.dropped_inputs(job), &job.files.plan.options.remote)
                 .and_then(|()| Judge::new(job).check_new_start(held));
             let Some(earlier) = self.recipe.as_ref().filter(|_| !force) else { return refusal };
             let cause = format!(

@@ -31,7 +31,7 @@ pub fn forecast(root: &Location, job: &Job<'_>) -> Result<Forecast> {
     let recipe_digest = digest(recipe.to_string());
     for (place, unit) in job.units.iter().enumerate() {
         let exact = recipe::fingerprint(&recipe_digest, &unit.inputs(job.files))?;
-        let lossy = with_losses(&exact, &job.files.opener.options.tolerance());
+        let lossy = with_losses(&exact, &job.files.plan.options.tolerance());
         let is_kept = |note: &Note| {
             note.count.is_some()
                 && [&exact, &lossy].contains(&&note.fingerprint)

@@ -126,8 +126,8 @@ fn fingerprint(inputs: &[&InputFile]) -> String {
 }
 
 fn job_digest(Job { files, options, shape, .. }: &Job<'_>, is_strict: bool) -> String {
-    let read = &files.opener.options;
-    let query = &files.opener.options.query;
+    let read = &files.plan.options;
+    let query = &files.plan.options.query;
     let lines = [
         write_options(options),
         read_options(read, is_strict),
@@ -150,7 +150,7 @@ fn job_digest(Job { files, options, shape, .. }: &Job<'_>, is_strict: bool) -> S
             plain("invert", &query.filters.invert),
         ]
         .concat(),
-        optional(files.opener.value.spec.as_ref().map(|spec| optional(spec.fields().as_deref().map(fields)))),
+        optional(files.plan.value.spec.as_ref().map(|spec| optional(spec.fields().as_deref().map(fields)))),
         files.table.as_ref().map(|found| table(found.definition())).unwrap_or_default(),
         match shape {
             Shape::Mirror => "mirror".into(),

@@ -140,7 +140,7 @@ impl Journal {
             recipe,
             crc: job.options.crc,
             losses: job.files.losses().clone(),
-            tolerance: job.files.opener.options.tolerance(),
+            tolerance: job.files.plan.options.tolerance(),
             is_restart,
             stages_all: is_restart
                 || notes_of(&earlier.done, REPLACED).next().is_some()

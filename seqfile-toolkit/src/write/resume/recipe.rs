@@ -43,7 +43,7 @@ pub struct Recipe(BTreeMap<(String, String), String>);
 impl Recipe {
     pub fn of(Job { files, options, shape, .. }: &Job<'_>) -> Result<Self> {
         let mut recipe = Self::default();
-        let read = &files.opener.options;
+        let read = &files.plan.options;
         let given = [options.spelled(), read.spelled(), read.query.spelled(), read.query.filters.spelled()];
         for (name, value) in given.iter().flatten().filter(|(name, _)| !FREE_OPTIONS.contains(name)) {
             recipe.add("option", name, value);
@@ -61,7 +61,7 @@ impl Recipe {
         }
         files.table.iter().for_each(|table| recipe.add_table(table.definition()));
 
-        let specs = [&files.opener.key.spec, &files.opener.value.spec];
+        let specs = [&files.plan.key.spec, &files.plan.value.spec];
         for path in specs.into_iter().flatten().flat_map(|spec| spec.files()).chain(&read.jars) {
             recipe.add_contents(path, path).map_err(|error| error.in_file(path.display()))?;
         }

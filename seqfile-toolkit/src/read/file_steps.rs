@@ -15,11 +15,11 @@ use seqfile_table::scan::{Bounds, Scan};
 use seqfile_table::{Rows, Stream, TableSchema, is_table_row};
 
 use super::ahead::ReadAhead;
-use super::{InputFile, Opener};
+use super::{InputFile, ReadPlan};
 use crate::Monitor;
 
-pub struct Shaping {
-    opener: Arc<Opener>,
+pub struct FileSteps {
+    plan: Arc<ReadPlan>,
     rekey: Option<Arc<Rekey>>,
     /// What gives the filters their keys, where the records keep their own.
     keys_for_filter: Option<Arc<Rekey>>,
@@ -30,52 +30,49 @@ pub struct Shaping {
     pub schema: Arc<Schema>,
 }
 
-impl Shaping {
+impl FileSteps {
     /// For files whose records all fit `schema`.
-    pub fn new(opener: &Arc<Opener>, schema: Arc<Schema>) -> Result<Self> {
-        let options = &opener.options;
-        let request = &opener.request;
-        let mut shaping = Self {
-            opener: opener.clone(),
+    pub fn new(plan: &Arc<ReadPlan>, schema: Arc<Schema>) -> Result<Self> {
+        let options = &plan.options;
+        let request = &plan.request;
+        let mut steps = Self {
+            plan: plan.clone(),
             rekey: None,
             keys_for_filter: None,
             condition: None,
             united: schema.clone(),
             schema,
         };
-        let is_stored = !is_table_row(shaping.schema.value());
+        let is_stored = !is_table_row(steps.schema.value());
         match &options.key {
             Some(names) if options.query.keeps_records && is_stored => {
-                shaping.keys_for_filter = Some(Arc::new(Rekey::keys_alone(&shaping.schema, names)?));
+                steps.keys_for_filter = Some(Arc::new(Rekey::keys_alone(&steps.schema, names)?));
             }
             Some(names) if options.query.mixes_files => {
-                shaping.rekey =
-                    Some(Arc::new(Rekey::with_partition(&shaping.schema, names)?.within(&opener.scan)))
+                steps.rekey = Some(Arc::new(Rekey::with_partition(&steps.schema, names)?.within(&plan.scan)))
             }
-            Some(names) => {
-                shaping.rekey = Some(Arc::new(Rekey::new(&shaping.schema, names)?.within(&opener.scan)))
-            }
-            None if request.filter.goes_by_keys() && has_row_numbers(&shaping.schema) => {
+            Some(names) => steps.rekey = Some(Arc::new(Rekey::new(&steps.schema, names)?.within(&plan.scan))),
+            None if request.filter.goes_by_keys() && has_row_numbers(&steps.schema) => {
                 log::warn!("{}", worded("the keys are row numbers; to go by a column, name it with {key}"));
             }
             None => {}
         }
 
-        shaping.schema = shaping.convert(Stream::empty(&shaping.schema))?.schema().clone();
-        shaping.condition = request
+        steps.schema = steps.convert(Stream::empty(&steps.schema))?.schema().clone();
+        steps.condition = request
             .condition
             .as_ref()
-            .map(|condition| condition.bind(&TableSchema::new(&shaping.schema)))
+            .map(|condition| condition.bind(&TableSchema::new(&steps.schema)))
             .transpose()?
             .map(Arc::new);
-        Ok(shaping)
+        Ok(steps)
     }
 
     /// `source` with the key and the classes that were asked for.
     pub fn convert(&self, source: Stream) -> Result<Stream> {
         let source =
             self.rekey.iter().fold(source, |source, rekey| rekey.clone().apply(source.into_table()).into());
-        match (self.opener.key.class.clone(), self.opener.value.class.clone()) {
+        match (self.plan.key.class.clone(), self.plan.value.class.clone()) {
             (None, None) => Ok(source),
             (key, value) => cast(source, key, value),
         }
@@ -83,7 +80,7 @@ impl Shaping {
 
     /// The records of `source`, which is [converted](Self::convert), that are kept.
     pub fn choose(&self, source: Stream) -> Stream {
-        let filter = &self.opener.request.filter;
+        let filter = &self.plan.request.filter;
         let source = match &self.keys_for_filter {
             _ if filter.is_empty() => source,
             Some(rekey) => filter.apply_to_table(source.into_table(), Some(rekey.clone())).into(),
@@ -100,14 +97,14 @@ impl Shaping {
 }
 
 /// Whether any row of `file` could be wanted, by its partition. With `schema`, columns that hide a folder's name count.
-pub fn may_want(opener: &Opener, file: &InputFile, schema: Option<&Arc<Schema>>) -> bool {
+pub fn may_want(plan: &ReadPlan, file: &InputFile, schema: Option<&Arc<Schema>>) -> bool {
     // A partition whose value is lost is read, so that this is reported.
-    if opener.scan.condition.is_none()
-        || file.table.as_ref().is_some_and(|place| place.unfit_values(&opener.scan).next().is_some())
+    if plan.scan.condition.is_none()
+        || file.table.as_ref().is_some_and(|place| place.unfit_values(&plan.scan).next().is_some())
     {
         return true;
     }
-    let values = opener.partition_of(file);
+    let values = plan.partition_of(file);
     let types = file.table.as_ref().map(|place| &place.table.partition_types);
     let fields: Vec<_> = match schema {
         Some(schema)
@@ -121,7 +118,7 @@ pub fn may_want(opener: &Opener, file: &InputFile, schema: Option<&Arc<Schema>>)
             values.iter().enumerate().map(|(place, (name, _))| Field::new(name, type_at(place))).collect()
         }
     };
-    may_want_partition(&opener.scan, &fields, &values, types.is_some())
+    may_want_partition(&plan.scan, &fields, &values, types.is_some())
 }
 
 /// Whether any row could be wanted whose last `fields` have these `values`.
@@ -143,20 +140,20 @@ pub fn may_want_partition(
 
 /// `first`, the schema of one of `files`, with a place for the columns of all the others.
 pub fn united<'a>(
-    opener: &Opener,
+    plan: &ReadPlan,
     first: &Arc<Schema>,
     files: impl Iterator<Item = &'a InputFile>,
 ) -> Result<Arc<Schema>> {
     let has_own_columns = is_table_row(first.value()) || stored::has_own_rows(first);
-    let look = Arc::new(Opener {
+    let look = Arc::new(ReadPlan {
         monitor: Monitor::new(),
         losses: Losses::ignored().clone(),
         scan: Scan { columns: Some(Vec::new()), ..Scan::default() },
-        ..opener.clone()
+        ..plan.clone()
     });
     let needs_look = |file: &InputFile| {
         has_own_columns
-            && opener.value.spec.is_none()
+            && plan.value.spec.is_none()
             && file.table.is_none()
             && file.size().is_some_and(|size| size > 0)
     };

@@ -1,4 +1,4 @@
-//! One file as a source: its format, and then what its bytes mean.
+//! The options for reading, parsed once, and how they open one file.
 
 use std::sync::Arc;
 
@@ -24,7 +24,7 @@ use crate::{Format, Monitor, ReadOptions};
 
 /// The options, with their SPECs, classes and query resolved.
 #[derive(Clone)]
-pub struct Opener {
+pub struct ReadPlan {
     pub options: ReadOptions,
     pub monitor: Monitor,
     pub registry: Registry,
@@ -37,7 +37,7 @@ pub struct Opener {
     pub(super) jars: Option<Arc<Derived>>,
 }
 
-impl Opener {
+impl ReadPlan {
     pub fn new(options: ReadOptions) -> Result<Self> {
         if options.keep_going && options.monitor.is_none() {
             return Err(Error::usage("keeping going needs a monitor, which tells what was passed over"));
