@@ -120,3 +120,21 @@ def test_markers_and_empty_files_are_told_apart(s3, table):
             Bucket=BUCKET, Key=url.removeprefix(f"s3://{BUCKET}/") + f"/{name}", Body=b""
         )
     assert seqtool("diff", folder, url, *ddl).startswith("equal")
+
+
+def test_new_parts_stay_if_the_old_ones_cannot_be_deleted(s3, table):
+    folder, ddl = table
+    convert = ["convert", folder, *ddl, "--to", "parquet", "--force", "-o", f"{s3.url}/copy"]
+    seqtool(*convert, "--where", "day = 1")
+    deletions = []
+
+    def refuse_second_deletion(exchange):
+        deletions.extend(["delete"] if "?delete" in exchange.path else [])
+        if "?delete" in exchange.path and len(deletions) == 2:
+            exchange.refuse(403, "AccessDenied")
+        else:
+            exchange.forward()
+
+    with proxy.start(s3.server.port, refuse_second_deletion) as endpoint:
+        assert attempt(*convert, "--where", "day = 2", "--endpoint", endpoint).returncode == 1
+    assert "copy/day=2/part-r-00000.parquet" in s3.names() and "copy/_SUCCESS" not in s3.names()

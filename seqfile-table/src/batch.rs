@@ -293,13 +293,12 @@ impl TableBatch {
             Source::Records(records) => records.weight(),
             Source::Columns { columns, .. } => columns.size(),
         };
-        source
-            + self
-                .ready
-                .iter()
-                .flatten()
-                .map(|column| array::size(std::slice::from_ref(column)))
-                .sum::<usize>()
+        source + self.size_of_columns()
+    }
+
+    /// How much memory the columns hold that were made so far.
+    pub(crate) fn size_of_columns(&self) -> usize {
+        self.ready.iter().flatten().map(|column| array::size(std::slice::from_ref(column))).sum()
     }
 }
 

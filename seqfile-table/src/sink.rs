@@ -129,13 +129,14 @@ struct Encoding<E> {
 
 impl<E: Send + 'static> BatchSink for Encoding<E> {
     fn append(&mut self, mut batch: TableBatch) -> Result<()> {
-        while (self.running.is_due() || !self.running.has_room(0))
+        let weight = batch.size_of_columns();
+        while (self.running.is_due() || !self.running.has_room(weight))
             && let Some(encoded) = self.running.take()
         {
             self.sink.append(encoded?)?;
         }
         let encoder = self.sink.encoder();
-        self.running.submit(0, move || {
+        self.running.submit(weight, move || {
             encoder(&mut batch).map_err(|failure| batch.locate(failure.row, failure.error))
         });
         Ok(())

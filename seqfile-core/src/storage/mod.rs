@@ -84,6 +84,11 @@ pub trait Storage: Send + Sync + 'static {
     /// Starts a file that appears at `path` only when committed, in place of any other if `replace`.
     fn create(&self, path: &Path, replace: bool) -> Result<Box<dyn PendingFile>>;
 
+    /// Like [`create`](Self::create) in place of any file, at a path where no folder can be. That may save requests.
+    fn create_own(&self, path: &Path) -> Result<Box<dyn PendingFile>> {
+        self.create(path, true)
+    }
+
     /// Starts a small file, of which only one writer's can appear at `path`, however close their commits are.
     ///
     /// A storage needs its own only if [`create`](Self::create) looks whether the path is free, and then writes.

@@ -27,6 +27,8 @@ type Guard = Box<dyn Fn() -> Result<()> + Send + Sync>;
 
 enum Place {
     At(Location),
+    /// Where only the job's own notes can be.
+    Own(Location),
     /// Where other writers may want to put a file of their own at the same moment.
     Contested(Location),
     /// In place of the file that was seen there.
@@ -61,6 +63,11 @@ impl Destination {
     /// A small file at `location`, whose commit fails if any other writer's file got there first.
     pub fn exclusive(location: &Location) -> Self {
         Self::new(location.to_string(), Place::Contested(location.clone()))
+    }
+
+    /// A job's own note at `location`, which replaces an earlier one without a look.
+    pub fn own(location: &Location) -> Self {
+        Self::new(location.to_string(), Place::Own(location.clone()))
     }
 
     /// Whether to replace what is there. A folder must pass the [check](Self::check_folder).
@@ -123,6 +130,7 @@ impl Destination {
                 let stale = if is_stream { Vec::new() } else { location.sidecars_at_stake()? };
                 Output { sidecars: sidecar.iter().map(Sidecar::at).collect::<Result<_>>()?, stale, ..output }
             }
+            Place::Own(location) => Output::new(self.name, location.storage.create_own(&location.path)?),
             Place::Contested(location) => {
                 Output::new(self.name, location.storage.create_exclusively(&location.path)?)
             }
@@ -143,7 +151,7 @@ impl Destination {
     pub fn folder(self) -> Result<Folder> {
         let Self { name, place, replace, check_folder, crc, access, guard } = self;
         let (pending, path, replaced): (Arc<dyn PendingFolder>, _, _) = match place {
-            Place::Stream(_) | Place::Contested(_) | Place::Over(..) => {
+            Place::Stream(_) | Place::Own(_) | Place::Contested(_) | Place::Over(..) => {
                 return Err(Error::usage("this output is a folder").suggest("give it a path with {output}"));
             }
             Place::Inside(folder, path) => (folder, path, None),

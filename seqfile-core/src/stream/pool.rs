@@ -37,7 +37,8 @@ struct Pool {
 
 /// Sets how many threads all reading and writing in this process may use, the caller's included.
 ///
-/// The default, which 0 restores, is the number of cores. It never changes the records or their order.
+/// The default, which 0 restores, is the number of cores. It never changes the records or their order. Threads that
+/// mostly wait for a distant store come on top, and each of them works like a caller.
 pub fn set_threads(count: usize) {
     THREADS.store(count.min(1024), Relaxed);
 }

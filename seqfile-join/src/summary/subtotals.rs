@@ -29,6 +29,15 @@ const STEP_GROUPS: usize = 64 << 10;
 const STEP_SIZE: usize = 4 << 20;
 /// What a group takes in a table besides its keys and totals.
 const GROUP_OVERHEAD: usize = 96;
+const SHORT_KEY: usize = 16;
+
+/// `key` with zeros after it, if it is short. No key is another with zeros after it.
+#[inline]
+fn padded(key: &[u8]) -> Option<[u8; SHORT_KEY]> {
+    let mut padded = [0; SHORT_KEY];
+    padded.get_mut(..key.len())?.copy_from_slice(key);
+    Some(padded)
+}
 
 /// One batch, added up.
 struct Part {
@@ -111,6 +120,8 @@ impl Part {
 /// The totals of some of the groups.
 #[derive(Default)]
 struct HashTable {
+    /// The place of each key. A short one is held in the table itself, which saves a miss of the cache.
+    short_places: HashMap<[u8; SHORT_KEY], u32>,
     places: HashMap<Box<[u8]>, u32>,
     /// What each has as a record's key, and whether it is a group.
     keys: Vec<(Vec<u8>, bool)>,
@@ -126,7 +137,11 @@ impl HashTable {
         let width = layout.measures.len();
         for entry in entries {
             let key = &part.keys[entry.key.start as usize..entry.key.end as usize];
-            let place = match self.places.get(key) {
+            let known = match padded(key) {
+                Some(short) => self.short_places.get(&short),
+                None => self.places.get(key),
+            };
+            let place = match known {
                 Some(&place) => place as usize,
                 None => self.insert(layout, &columns, key, entry)?,
             };
@@ -163,7 +178,10 @@ impl HashTable {
 
         self.memory +=
             GROUP_OVERHEAD + key.len() + ordered.len() + measured.len() * Total::default().memory();
-        self.places.insert(key.into(), self.keys.len() as u32);
+        match padded(key) {
+            Some(short) => self.short_places.insert(short, self.keys.len() as u32),
+            None => self.places.insert(key.into(), self.keys.len() as u32),
+        };
         self.keys.push((ordered, entry.measure == 0));
         self.sizes.push(0);
         self.totals.resize(self.totals.len() + measured.len(), Total::default());

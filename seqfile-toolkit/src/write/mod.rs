@@ -147,13 +147,6 @@ impl WriteOptions {
     ///
     /// It appears when the sink is finished; a sink that is dropped leaves no trace.
     pub fn create(&self, path: impl AsRef<Path>, schema: &Arc<Schema>) -> Result<Box<dyn Sink>> {
-        Ok(match self.start(path.as_ref(), schema)? {
-            Started::Records(sink) => sink,
-            Started::Table(sink) => sink.for_records(),
-        })
-    }
-
-    fn start(&self, path: &Path, schema: &Arc<Schema>) -> Result<Started> {
         refuse_any(&[
             (self.partition_by.is_some(), "{partition_by} needs all rows at once, not one by one"),
             (
@@ -161,7 +154,14 @@ impl WriteOptions {
                 "an Iceberg or Delta table needs all rows at once, not one by one",
             ),
         ])?;
-        let plan = self.plan_for_source(path)?;
+        let path = path.as_ref();
+        Ok(match self.start(&self.plan_for_source(path)?, path, schema)? {
+            Started::Records(sink) => sink,
+            Started::Table(sink) => sink.for_records(),
+        })
+    }
+
+    fn start(&self, plan: &WritePlan, path: &Path, schema: &Arc<Schema>) -> Result<Started> {
         match self.location(path)? {
             Some(location) if self.append && location.stat()?.is_some() => plan.append(&location, schema),
             None if self.append => {
@@ -178,7 +178,7 @@ impl WriteOptions {
         let plan = self.plan_for_source(path)?;
         let names = self.partition_by.as_ref();
         let tree = match (self.table_format(), names) {
-            (None, None) => return plan.fill(source, |schema| self.start(path, schema)),
+            (None, None) => return plan.fill(source, |schema| self.start(&plan, path, schema)),
             (None, Some(_)) => Tree::staged(self.destination_at(path)?, &self.monitor)?,
             (Some(format), _) => {
                 let columns = TableSchema::of_sides(source.schema(), self.chosen_sides());

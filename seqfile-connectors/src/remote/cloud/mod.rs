@@ -23,7 +23,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use exclusive::ExclusiveFile;
 use failure::explain;
-use futures_util::TryStreamExt;
+use futures_util::{StreamExt, TryStreamExt};
 use object_store::client::HttpClient;
 use object_store::multipart::MultipartStore;
 use object_store::path::Path as Key;
@@ -43,6 +43,8 @@ use super::runtime::wait;
 /// The most that S3 copies by itself in one request.
 const LARGEST_COPY: u64 = 5 << 30;
 
+/// The pages of one listing come in turn, so a larger tree is quicker to list by its folders, of which some are hidden.
+const MOST_LISTED_FLAT: usize = 50_000;
 /// How old Hadoop marks a folder.
 const OLD_MARKER_ENDING: &str = "_$folder$";
 
@@ -197,7 +199,10 @@ impl Storage for Bucket {
             return Ok(Vec::new());
         }
         let key = self.key(url)?;
-        let objects: Vec<_> = self.ask(self.objects.list(Some(&key)).try_collect())?;
+        let objects: Vec<_> = self.ask(self.objects.list(Some(&key)).take(MOST_LISTED_FLAT).try_collect())?;
+        if objects.len() == MOST_LISTED_FLAT {
+            return Ok(Vec::new());
+        }
         Ok(tree::folders(&key, &objects)
             .into_iter()
             .map(|(path, entries)| (url.join(path), entries))
@@ -210,6 +215,10 @@ impl Storage for Bucket {
 
     fn create(&self, url: &Path, replace: bool) -> Result<Box<dyn PendingFile>> {
         Ok(Box::new(NewFile::new(self.target(url, replace)?)?))
+    }
+
+    fn create_own(&self, url: &Path) -> Result<Box<dyn PendingFile>> {
+        Ok(Box::new(NewFile::own(&self.target(url, true)?)))
     }
 
     fn create_exclusively(&self, url: &Path) -> Result<Box<dyn PendingFile>> {

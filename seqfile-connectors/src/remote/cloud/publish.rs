@@ -50,7 +50,11 @@ impl Target {
         wait(delete(&self.bucket, old.iter().filter(|key| is_mark(key))))?;
         let files: Vec<_> = files.into_iter().map(|file| Mutex::new(Some(file))).collect();
         side_by_side(&files, REQUESTS_AT_ONCE, |file| lock(file).take().map_or(Ok(()), Upload::complete))?;
-        cleanup.finish(|| wait(delete(&self.bucket, old.difference(&new).filter(|key| !is_mark(key)))))?;
+        cleanup.guard(|| {
+            // Once an old file is gone, the new ones must stay, whatever fails.
+            cleanup.finish(|| Ok(()))?;
+            wait(delete(&self.bucket, old.difference(&new).filter(|key| !is_mark(key))))
+        })?;
         marks.into_iter().try_for_each(Upload::complete)
     }
 
@@ -93,10 +97,17 @@ pub(super) struct NewFile {
 
 enum Owner {
     Itself(Box<Target>),
+    /// Its name is the job's own, so nothing else can be there.
+    Job,
     Folder(Arc<Mutex<Members>>),
 }
 
 impl NewFile {
+    /// A file that takes its place without a look at what is there.
+    pub fn own(target: &Target) -> Self {
+        Self { upload: Upload::new(target, target.key.clone(), usize::MAX), owner: Owner::Job }
+    }
+
     pub fn new(target: Target) -> Result<Self> {
         if target.key.as_ref().is_empty() {
             return Err(Error::usage("a file needs a name within the bucket"));
@@ -122,6 +133,7 @@ impl PendingFile for NewFile {
     fn commit(self: Box<Self>) -> Result<()> {
         let Self { mut upload, owner } = *self;
         match owner {
+            Owner::Job => upload.complete(),
             Owner::Itself(target) if target.heritage.is_some() => upload.complete(),
             Owner::Itself(target) => target.publish(vec![upload]),
             Owner::Folder(members) => upload.close().map(|()| lock(&members).closed.push(upload)),

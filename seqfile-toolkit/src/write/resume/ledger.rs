@@ -11,7 +11,7 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use seqfile_core::storage::{
     Access, Destination, Entry, EntryKind, Listings, Location, Lock, REQUESTS_AT_ONCE, UNFINISHED_PREFIX,
@@ -35,8 +35,8 @@ pub const SUCCESS: &str = "_SUCCESS";
 /// One run's hold on an output.
 ///
 /// A store that has no locks cannot tell a killed run from a slow one. So the last run to start takes over, and each
-/// checks before every change that it is still the last. One change may yet be under way. It cannot hit the other run's
-/// notes, which have that run's id in their names, and if it may have hit a part, the folder loses its `_SUCCESS`.
+/// checks before every change that it is still the last. Some changes may yet be under way. They cannot hit the other run's
+/// notes, which have that run's id in their names, and if one may have hit a part, the folder loses its `_SUCCESS`.
 #[derive(Clone)]
 pub struct Ledger(Arc<Shared>);
 
@@ -44,12 +44,20 @@ struct Shared {
     root: Location,
     run: String,
     access: Access,
+    /// The version of the file `run` as this run wrote it, where the store has versions.
+    version: OnceLock<String>,
     _lock: Lock,
 }
 
 impl Ledger {
     pub fn new(root: Location, access: Access) -> Result<Self> {
-        Ok(Self(Arc::new(Shared { _lock: root.lock()?, root, run: digest(unfinished_name()), access })))
+        Ok(Self(Arc::new(Shared {
+            _lock: root.lock()?,
+            root,
+            run: digest(unfinished_name()),
+            access,
+            version: OnceLock::new(),
+        })))
     }
 
     pub fn root(&self) -> &Location {
@@ -77,11 +85,24 @@ impl Ledger {
 
     pub fn take_over(&self) -> Result<()> {
         self.root().join(JOURNAL_FOLDER).make_folders()?;
-        write_text(Destination::from(self.own(RUN)).replace(true), self.run())
+        write_text(Destination::own(&self.own(RUN)), self.run())
+    }
+
+    fn has_turn(&self) -> Result<bool> {
+        let place = self.own(RUN);
+        let Some(entry) = place.stat()? else { return Ok(false) };
+        if entry.version().is_some_and(|version| self.0.version.get().is_some_and(|own| own == version)) {
+            return Ok(true);
+        }
+        let is_own = read_listed(&place, &entry)? == self.run();
+        if is_own && let Some(version) = entry.version() {
+            self.0.version.get_or_init(|| version.into());
+        }
+        Ok(is_own)
     }
 
     pub fn check_turn(&self) -> Result<()> {
-        if read(&self.own(RUN))?.as_deref() == Some(self.run()) {
+        if self.has_turn()? {
             return Ok(());
         }
         Err(Error::new(ErrorKind::Io, "another job has taken over this output")
@@ -91,13 +112,18 @@ impl Ledger {
 
     /// Output at `place` that appears only if it is still this run's turn.
     pub fn destination(&self, place: &Location) -> Result<Destination> {
-        place.sibling("").make_folders()?;
-        let ledger = self.clone();
-        Ok(Destination::from(place).limit(self.0.access.clone()).guard(move || ledger.check_turn()))
+        self.in_turn(place, Destination::from(place))
     }
 
+    fn in_turn(&self, place: &Location, destination: Destination) -> Result<Destination> {
+        place.sibling("").make_folders()?;
+        let ledger = self.clone();
+        Ok(destination.limit(self.0.access.clone()).guard(move || ledger.check_turn()))
+    }
+
+    /// Writes a note at `place`, which is in `_resume`.
     pub fn write(&self, place: &Location, content: &impl ToString) -> Result<()> {
-        write_text(self.destination(place)?.replace(true), &content.to_string())
+        write_text(self.in_turn(place, Destination::own(place))?, &content.to_string())
     }
 
     pub fn remove(&self, place: &Location) -> Result<()> {
@@ -108,8 +134,15 @@ impl Ledger {
     /// Makes a change by which the output could be wrong if another run took over meanwhile.
     pub fn vouch_for(&self, change: impl FnOnce() -> Result<()>) -> Result<()> {
         self.check_turn()?;
-        change()?;
-        self.check_turn().or_else(|error| self.root().join(SUCCESS).remove_all().and(Err(error)))
+        self.vouch_after(change())
+    }
+
+    /// The `outcome` of such a change, which checked the turn itself before it began. Even a failed one may have had effect.
+    pub fn vouch_after<T>(&self, outcome: Result<T>) -> Result<T> {
+        match self.check_turn() {
+            Ok(()) => outcome,
+            Err(lost) => self.root().join(SUCCESS).remove_all().and(outcome).and(Err(lost)),
+        }
     }
 
     /// Removes a file or folder of the output itself.

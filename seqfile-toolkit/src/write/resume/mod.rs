@@ -13,6 +13,7 @@ mod swap;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use md5::{Digest, Md5};
@@ -94,6 +95,8 @@ pub struct OpenUnit {
     id: String,
     is_staged: bool,
     children: Mutex<Vec<PathBuf>>,
+    /// Whether one of its files was cleared to appear.
+    has_passed_guard: Arc<AtomicBool>,
 }
 
 impl Journal {
@@ -196,7 +199,9 @@ impl Journal {
 
         // The losses of a unit beside this one count too, which errs on the safe side.
         let lost = self.losses.counts();
-        let count = write(unit.clone())?;
+        let outcome = write(unit.clone());
+        let may_have_published = !unit.is_staged && unit.has_passed_guard.load(Relaxed);
+        let count = if may_have_published { self.ledger.vouch_after(outcome) } else { outcome }?;
         if self.losses.counts() != lost {
             note.fingerprint = with_losses(&note.fingerprint, &self.tolerance);
         }
@@ -249,7 +254,12 @@ impl Journal {
             || !old.is_empty()
             || wanted.inputs.keys().any(|input| self.earlier_inputs.contains(input));
         state.open.insert(id.into());
-        Ok(Turn::Write(Arc::new(OpenUnit { id: id.into(), is_staged, children: Mutex::default() })))
+        Ok(Turn::Write(Arc::new(OpenUnit {
+            id: id.into(),
+            is_staged,
+            children: Mutex::default(),
+            has_passed_guard: Arc::default(),
+        })))
     }
 
     fn add_unit(&self, state: &mut State, id: &str, note: Note, is_staged: bool) -> Result<u64> {
@@ -280,7 +290,10 @@ impl Journal {
             self.reopen(&mut lock(&self.state))?;
             self.ledger.write(&claim, &Note { files: [(path.into(), 0)].into(), ..Note::default() })?;
         }
-        Ok(self.ledger.destination(&place)?.crc(self.crc))
+        let ledger = self.ledger.clone();
+        let has_passed = unit.has_passed_guard.clone();
+        let guard = move || ledger.check_turn().map(|()| has_passed.store(true, Relaxed));
+        Ok(self.ledger.destination(&place)?.guard(guard).crc(self.crc))
     }
 
     /// Whether no other unit of this run has `path`.

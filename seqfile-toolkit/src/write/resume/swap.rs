@@ -39,7 +39,9 @@ impl Swap<'_> {
         for (id, note) in self.new {
             for path in note.files.keys() {
                 self.clear_way(path, &replaced)?;
-                ledger.rename(&ledger.staged(id, path), &ledger.root().join(path))?;
+                let place = ledger.root().join(path);
+                place.sibling("").make_folders()?;
+                ledger.vouch_for(|| ledger.staged(id, path).rename(&place))?;
             }
             ledger.write(&ledger.note(id), note)?;
         }
