@@ -17,9 +17,8 @@ import seqtool.spark
 from pyspark.sql import SparkSession
 
 from . import measure
-from .lineitem import LOOPBACK, Q6, SEQUENCEFILE, SPECS, TEXT, Lineitem, declare, start_spark
+from .lineitem import LOOPBACK, Q6, SEQUENCEFILE, SPECS, TEXT, Lineitem, declare, read_text, start_spark
 from .markdown import print_table, seconds, times
-from .table_jobs import read_text
 
 SPEC = SPECS[SEQUENCEFILE]
 REVENUE = "SELECT sum(l_extendedprice * l_discount) FROM {} WHERE " + Q6

@@ -187,7 +187,7 @@ fn write_bytes(bytes: &[u8], out: &mut Vec<u8>) {
     out.extend([0, 0]);
 }
 
-/// Reads what [`write`] appended.
+/// Reads what [`write()`] appended.
 pub fn read(data_type: &Type, input: &mut DataInput<'_>) -> Result<Value<'static>> {
     if !input.bool()? {
         return Ok(Value::Null);

@@ -31,6 +31,7 @@ use seqfile_hive::metastore::{Address, Metastore};
 use choice::Choice;
 pub use name::TableName;
 pub use plan::TablePlan;
+pub(crate) use views::VIEWS_FOLDER;
 
 use crate::ReadOptions;
 use crate::remote::locate;

@@ -14,6 +14,7 @@ use super::layout::{Job, Unit};
 use super::resume::{self, Contents};
 use super::{STANDARD_OUTPUT, WritePlan};
 use crate::database::Database;
+use crate::database::VIEWS_FOLDER;
 use crate::job_output::check_job_output;
 use crate::{Files, Query, ReadOptions, WriteOptions};
 
@@ -135,7 +136,7 @@ impl WriteOptions {
     }
 
     fn step_for_view(&self, folder: &Location, name: &str) -> Result<Step> {
-        let file = folder.sibling("_views").join(format!("{name}.sql"));
+        let file = folder.sibling(VIEWS_FOLDER).join(format!("{name}.sql"));
         file.check_free(self.resume || self.force, check_job_output)?;
         let action = if file.stat()?.is_some() { Action::Replace } else { Action::Write };
         Ok(Step { action, place: file.to_string(), detail: Some("a view".into()) })
