@@ -49,3 +49,25 @@ fn folders_that_0_2_0_left_half_done_resume() {
         );
     }
 }
+
+#[test]
+fn tables_of_0_3_0_open_whole() {
+    let shell = Shell::new();
+    shell.run("cp -r $DATA/releases/0.3.0/. .");
+    for table in ["iceberg", "delta"] {
+        let diff = format!("seqtool diff sales {table} --ddl sales.sql --where \"day < DATE '2020-01-03'\"");
+        let (report, _warning_of_the_move) = shell.ends(0, &diff);
+        assert!(report.starts_with("equal\nA: 4 rows"), "{report}");
+    }
+}
+
+#[test]
+fn jobs_that_0_3_0_left_half_done_resume() {
+    for job in ["parquet", "delta"] {
+        let shell = Shell::new();
+        let plan = shell.run(&format!("cp -r $DATA/releases/0.3.0/. .; source ./jobs; {job} --dry-run"));
+        assert!(plan.contains(&format!("keep    {job}/day=2020-01-02")), "{plan}");
+        let report = shell.run(&format!("source ./jobs; {job}; seqtool diff sales {job} --ddl sales.sql"));
+        assert!(report.starts_with("equal\nA: 8 rows"), "{report}");
+    }
+}

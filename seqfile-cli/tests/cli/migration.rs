@@ -103,3 +103,25 @@ fn a_table_equals_each_of_its_copies() {
         ));
     }
 }
+
+/// SequenceFiles are always sorted into their partitions, and so check the partitions that are written side by side.
+#[test]
+fn a_few_partitions_hold_what_a_sort_gives_them() {
+    let shell = Shell::new();
+    let place = |id: usize| {
+        if id > 30_000 && id % 7 == 0 { format!("late{}", id % 20) } else { ["a", "b c", ""][id % 3].into() }
+    };
+    let rows: String = (0..40_000).map(|id| format!("{id},{},{}\n", place(id), id % 2)).collect();
+    shell.write("in.csv", format!("id,place,odd\n{rows}"));
+
+    let written = |flags: &str| {
+        shell.run(&format!(
+            "seqtool convert in.csv --partition-by place,odd {flags} -o out --force; seqtool cat out -r --format csv"
+        ))
+    };
+    let sorted = written("--to seq");
+    assert_eq!(sorted.lines().count(), 40_001);
+    for flags in ["--to parquet", "--to csv --threads 1", "--to parquet --max-file-size 20K --threads 5"] {
+        assert!(written(flags) == sorted, "{flags}");
+    }
+}
