@@ -8,8 +8,8 @@ use seqfile_core::storage::Input;
 use seqfile_core::stream;
 use seqfile_filters::sql::{Condition, Selection};
 use seqfile_formats::csv::CsvReadOptions;
-use seqfile_formats::{Format, ReadRequest};
 use seqfile_formats::spec::{Spec, SpecOptions};
+use seqfile_formats::{Format, ReadRequest};
 use seqfile_table::scan::{Bounds, Condition as _};
 use seqfile_table::{Stream, Table};
 

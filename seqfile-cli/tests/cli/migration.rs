@@ -109,7 +109,11 @@ fn a_table_equals_each_of_its_copies() {
 fn a_few_partitions_hold_what_a_sort_gives_them() {
     let shell = Shell::new();
     let place = |id: usize| {
-        if id > 30_000 && id % 7 == 0 { format!("late{}", id % 20) } else { ["a", "b c", ""][id % 3].into() }
+        if id > 30_000 && id.is_multiple_of(7) {
+            format!("late{}", id % 20)
+        } else {
+            ["a", "b c", ""][id % 3].into()
+        }
     };
     let rows: String = (0..40_000).map(|id| format!("{id},{},{}\n", place(id), id % 2)).collect();
     shell.write("in.csv", format!("id,place,odd\n{rows}"));
