@@ -30,7 +30,7 @@ def test_a_table_comes_back_through_text(db, name, tmp_path):
                INSERT INTO a (id) VALUES (2);""")
 
     seqtool("import", "sql", db.url, "--table", "a", "-o", tmp_path / name)
-    members = "id int, b binary, n bigint, d decimal(9,2), f json, x double, day date"
+    members = "id int, b binary, n bigint, d decimal(9,2), f boolean, x double, day date"
     declared = ["--value-as", "hive(b binary)" if name == "t.csv" else f"hive({members})", "--values"]
     db.export(tmp_path / name, "--table", "z", *declared)
     assert db.sql("SELECT COUNT(*) FROM (SELECT * FROM a INTERSECT SELECT * FROM z) s") == ["2"]
