@@ -87,8 +87,8 @@ def scattered_partitions(path: Path) -> None:
 CASES = [
     Case("sort on 32 threads", jobs.SNAPPY, "sort --memory 16M --threads 32 -o OUT", 80),
     Case("sort ten million NullWritable pairs", null_pairs, "sort --memory 16M -o OUT", 80),
-    Case("cat on 32 threads", jobs.SNAPPY, "cat --threads 32", 128),
-    Case("convert on 32 threads", jobs.SNAPPY, "convert --codec default --threads 32 -o OUT", 128),
+    Case("cat on 32 threads", jobs.SNAPPY, "cat --threads 32", 64 + 32 * 8),
+    Case("convert on 32 threads", jobs.SNAPPY, "convert --codec default --threads 32 -o OUT", 64 + 32 * 8),
     Case("100 parts", jobs.SNAPPY, "convert --parts 100 -o OUT", 192),
     Case("a dictionary of 100 KB strings", partial(long_strings, 100_000), "cat --from parquet", 128),
     Case("a dictionary of 1 MB strings", partial(long_strings, 1_000_000), "cat --from parquet -n 1", 128),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use seqfile_toolkit::{Result, Stream};
+use seqfile_toolkit::{Result, Stream, stream};
 
 use crate::Job;
 use crate::flags::values::size;
@@ -15,6 +15,9 @@ Examples:
   seqtool sort events/ -o sorted.seq
   seqtool sort huge/ --memory 4G --temp-dir /scratch --parts 16 -o sorted
   seqtool sort users.seq --to mapfile -o users";
+
+/// How much of the 64 MiB beyond `--memory` goes to the work in flight.
+const FREE_BYTES_IN_FLIGHT: usize = 16 << 20;
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
@@ -36,7 +39,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, job: &Job) -> Result<()> {
-        let sorter = self.order.sorter().memory(self.memory);
+        // What the threads need beyond that comes out of `--memory`, up to a quarter of it.
+        let in_flight = stream::limit_bytes_in_flight(FREE_BYTES_IN_FLIGHT + self.memory / 4);
+        let sorter = self.order.sorter().memory(self.memory - in_flight.saturating_sub(FREE_BYTES_IN_FLIGHT));
         self.flags.reorder(job, &self.paths, |inputs| sorter.sort(Stream::from(inputs).into_records()))
     }
 }

@@ -23,7 +23,7 @@ pub use batch::{Batch, Sequel};
 pub use clock::serial_share;
 pub use origin::{Origin, Place};
 pub use pipeline::Pipeline;
-pub use pool::{Ordered, set_threads, threads};
+pub use pool::{Ordered, limit_bytes_in_flight, set_threads, threads};
 pub use record::Record;
 pub(crate) use record::Whereabouts;
 pub use records::Records;

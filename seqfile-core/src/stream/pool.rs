@@ -21,6 +21,7 @@ const BASE_BYTES: usize = 12 << 20;
 const BYTES_PER_THREAD: usize = 8 << 20;
 
 static THREADS: AtomicUsize = AtomicUsize::new(0);
+static MOST_BYTES: AtomicUsize = AtomicUsize::new(usize::MAX);
 static BYTES_IN_FLIGHT: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
@@ -51,8 +52,16 @@ pub fn threads() -> usize {
     THREADS.load(Relaxed)
 }
 
+/// Lets the work in flight hold at most `bytes` from now on, and gives how much it may hold then.
+///
+/// Without a limit, that is 12 MiB and 8 more for each thread.
+pub fn limit_bytes_in_flight(bytes: usize) -> usize {
+    MOST_BYTES.store(bytes, Relaxed);
+    budget()
+}
+
 fn budget() -> usize {
-    BASE_BYTES + threads() * BYTES_PER_THREAD
+    MOST_BYTES.load(Relaxed).min(BASE_BYTES + threads() * BYTES_PER_THREAD)
 }
 
 /// The pool, and the signal that a job was queued.
