@@ -388,7 +388,7 @@ impl TableSink for ParquetSink {
             self.waiting_size += array::size(built.columns()) + 128 * built.num_columns();
             self.waiting.push(built);
         }
-        if self.waiting_size >= STEP_SIZE.min(self.full_group_size / 4) {
+        if self.waiting_size >= STEP_SIZE.min(self.full_group_size / 8) {
             self.step().map_err(from_parquet)?;
         }
         Ok(())
