@@ -388,7 +388,9 @@ impl TableSink for ParquetSink {
             self.waiting_size += array::size(built.columns()) + 128 * built.num_columns();
             self.waiting.push(built);
         }
-        if self.waiting_size >= STEP_SIZE.min(self.full_group_size / 8) {
+        // Small groups mean many open files, each with two steps in memory. But a step below 1 MiB wastes time.
+        let share_of_group = (self.full_group_size / 8).max(1 << 20).min(self.full_group_size / 4);
+        if self.waiting_size >= STEP_SIZE.min(share_of_group) {
             self.step().map_err(from_parquet)?;
         }
         Ok(())
