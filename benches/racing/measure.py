@@ -22,6 +22,7 @@ class Measure:
     peak_mib: float = 0
     # How much of its processor time seqtool spent outside the jobs of its pool.
     serial_share: float | None = None
+    write_share: float | None = None
 
 
 def run(command: Sequence[object], stdout: Path = NOWHERE) -> Measure:
@@ -36,8 +37,9 @@ def run(command: Sequence[object], stdout: Path = NOWHERE) -> Measure:
 
     if finished.returncode != 0:
         raise ChildProcessError(f"{' '.join(words[2:])}\n{finished.stderr}")
-    share = re.search(r"serial share: (.*)", finished.stderr)
-    return Measure(seconds, int(finished.stderr.split()[-1]) / 1024, float(share[1]) if share else None)
+    share = re.search(r"serial share: (.*) and (.*) in writes", finished.stderr)
+    shares = map(float, share.groups() if share else ())
+    return Measure(seconds, int(finished.stderr.split()[-1]) / 1024, *shares)
 
 
 def seqtool(*arguments: object, stdout: Path = NOWHERE) -> Measure:
@@ -59,8 +61,10 @@ def best_of(runs: Sequence[Measure]) -> Measure:
 
 
 def serial_share(run: Measure) -> str:
-    """As a percentage, if it is known."""
-    return "" if run.serial_share is None else f"{run.serial_share:.0%}"
+    """As a percentage, if it is known, and then the share of the kernel's writes, unless that is next to nothing."""
+    if run.serial_share is None or run.write_share is None:
+        return ""
+    return f"{run.serial_share:.0%}" + (f" + {run.write_share:.0%}" if run.write_share >= 0.005 else "")
 
 
 def describe_machine() -> str:

@@ -70,6 +70,10 @@ pub fn main(arguments: &[OsString]) -> u8 {
     terminal::start_logging();
     wording::set_spelling(terminal::flag);
     stream::set_threads(cli.threads.map_or(0, NonZero::get));
+    // For the benchmarks.
+    if std::env::var_os("SEQTOOL_SERIAL_SHARE").is_some() {
+        stream::start_clock();
+    }
     // Both are comforts: a killed run leaves only hidden files, and too many open files are a clear error.
     signals::clean_up_when_stopped().ok();
     rlimit::increase_nofile_limit(1 << 17).ok();
@@ -83,9 +87,8 @@ pub fn main(arguments: &[OsString]) -> u8 {
     let result = panic::catch_unwind(AssertUnwindSafe(|| run(cli, arguments)))
         .unwrap_or_else(|panic| Err(bug(&*panic)));
     terminal::end_progress();
-    // For the benchmarks.
-    if let Some(share) = std::env::var_os("SEQTOOL_SERIAL_SHARE").and_then(|_| stream::serial_share()) {
-        eprintln!("serial share: {share:.4}");
+    if let Some((serial, writing)) = stream::serial_share() {
+        eprintln!("serial share: {serial:.4} and {writing:.4} in writes");
     }
     match result {
         Ok(()) => 0,

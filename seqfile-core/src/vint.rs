@@ -1,5 +1,7 @@
 //! Hadoop's variable-length integers (`WritableUtils.writeVLong`), which are not LEB128.
 
+use std::hint::select_unpredictable;
+
 /// How many bytes the number that starts with `first` takes, `first` included.
 #[inline]
 pub(crate) fn size(first: u8) -> usize {
@@ -26,6 +28,18 @@ pub(crate) fn split(bytes: &[u8]) -> Option<(i64, &[u8])> {
 /// Appends `number` in the fewest bytes.
 #[inline]
 pub(crate) fn write(out: &mut Vec<u8>, number: i64) {
+    match u8::try_from(number) {
+        // The lengths of rows often lie on both sides of 128, so that takes no branch.
+        Ok(byte) => {
+            let end = out.len() + 1 + usize::from(byte >> 7);
+            out.extend_from_slice(&[select_unpredictable(byte < 0x80, byte, 0x8f), byte]);
+            out.truncate(end);
+        }
+        Err(_) => write_any(out, number),
+    }
+}
+
+fn write_any(out: &mut Vec<u8>, number: i64) {
     if (-112..=127).contains(&number) {
         out.push(number as u8);
         return;

@@ -2,7 +2,7 @@
 
 use std::sync::Once;
 
-use seqfile_core::class::write_hex;
+use seqfile_core::class::{UsualClass, write_hex};
 use seqfile_core::loss::{LossKind, Shown};
 use seqfile_core::storage::Output;
 use seqfile_core::stream::{Batch, KeyRole, Need, Sink, Stage};
@@ -125,13 +125,34 @@ impl Printer {
         Ok(())
     }
 
+    /// The quick way to print both sides, if they are of the commonest classes. `None` decides nothing.
+    fn usual_pairs(&self, batch: &mut Batch) -> Option<()> {
+        use UsualClass::{Long, Text};
+
+        let (Sides::Both, &[separator]) = (self.sides, &self.separator[..]) else { return None };
+        let classes = (batch.schema().key().usual()?, batch.schema().value().usual()?);
+        let mut out = std::mem::take(batch.encoded());
+        out.clear();
+        // Each pair of constants gets a loop of its own.
+        let written = match classes {
+            (Text, Text) => write_pairs(batch, [Text, Text], separator, &mut out),
+            (Text, Long) => write_pairs(batch, [Text, Long], separator, &mut out),
+            (keys, values) => write_pairs(batch, [keys, values], separator, &mut out),
+        };
+        *batch.encoded() = out;
+        written
+    }
+
     fn text(&self, batch: &mut Batch) -> Result<()> {
         // One check of the whole output is far cheaper than one for each Text, and nearly always passes.
-        let quick = self.lines(
-            batch,
-            #[inline(always)]
-            |side, class, bytes, out| self.unchecked_text(side, class, bytes, out),
-        );
+        let quick = match self.usual_pairs(batch) {
+            Some(()) => Ok(()),
+            None => self.lines(
+                batch,
+                #[inline(always)]
+                |side, class, bytes, out| self.unchecked_text(side, class, bytes, out),
+            ),
+        };
         if simdutf8::basic::from_utf8(batch.encoded()).is_err() {
             self.lines(batch, |side, class, bytes, out| {
                 let start = out.len();
@@ -187,6 +208,22 @@ impl Printer {
             Ok(())
         })
     }
+}
+
+#[inline(always)]
+fn write_pairs(
+    batch: &Batch,
+    [keys, values]: [UsualClass; 2],
+    separator: u8,
+    out: &mut Vec<u8>,
+) -> Option<()> {
+    for [key, value] in batch.excerpts() {
+        keys.write_text(key, out)?;
+        out.push(separator);
+        values.write_text(value, out)?;
+        out.push(b'\n');
+    }
+    Some(())
 }
 
 /// Starts writing JSON lines to `output`: `{"key":…,"value":…}` and then any partition columns, or one side alone.

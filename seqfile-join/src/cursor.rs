@@ -4,8 +4,11 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use seqfile_core::class::{Order, Rank};
-use seqfile_core::stream::{Batch, Origin, Records, Source, Staged};
-use seqfile_core::{Error, ErrorKind, Result, Schema};
+use seqfile_core::stream::{BATCH_SIZE, Batch, Origin, Source, Staged};
+use seqfile_core::{Result, Schema};
+
+/// What a batch holds for each record besides its bytes.
+pub const RECORD_OVERHEAD: usize = 24;
 
 /// Stands before its first record until it is advanced.
 pub trait Cursor: Send {
@@ -20,31 +23,23 @@ pub trait Cursor: Send {
     fn advance_to_rank(&mut self, order: &Order) -> Result<Option<Rank>> {
         Ok(self.advance()?.then(|| order.rank(self.record().0)))
     }
-}
 
-impl Cursor for Box<dyn Cursor> {
-    fn advance(&mut self) -> Result<bool> {
-        (**self).advance()
-    }
-
-    fn record(&self) -> (&[u8], &[u8]) {
-        (**self).record()
-    }
-
-    fn advance_to_rank(&mut self, order: &Order) -> Result<Option<Rank>> {
-        (**self).advance_to_rank(order)
-    }
-}
-
-impl<S: Source> Cursor for Records<S> {
-    #[inline]
-    fn advance(&mut self) -> Result<bool> {
-        Ok(self.read()?.is_some())
-    }
-
-    #[inline]
-    fn record(&self) -> (&[u8], &[u8]) {
-        self.current().map_or((&[], &[]), |record| (record.key(), record.value()))
+    /// Adds its next records to `batch` until that takes `size` bytes, and says whether there may be more.
+    fn fill(&mut self, batch: &mut Batch, size: usize) -> bool {
+        let mut fill = || {
+            while batch.filled().len() + batch.len() * RECORD_OVERHEAD < size {
+                if !self.advance()? {
+                    return Ok(false);
+                }
+                let (key, value) = self.record();
+                batch.push(key, value)?;
+            }
+            Ok(true)
+        };
+        fill().unwrap_or_else(|error| {
+            batch.fail(error);
+            false
+        })
     }
 }
 
@@ -72,94 +67,29 @@ pub fn with_checked_keys<S: Source>(source: S, schema: Arc<Schema>) -> Staged<S>
     })
 }
 
-/// An input that must be sorted already.
-pub struct Sorted {
-    records: Records<Staged<Box<dyn Source>>>,
-    order: Order,
-    last_rank: Rank,
-    /// Kept only where the rank does not tell all.
-    last_key: Vec<u8>,
-}
-
-impl Sorted {
-    pub fn new(source: Box<dyn Source>, schema: Arc<Schema>, order: Order) -> Self {
-        let records = Records::new(with_checked_keys(source, schema));
-        Self { records, order, last_rank: Rank::default(), last_key: Vec::new() }
-    }
-}
-
-impl Cursor for Sorted {
-    #[inline]
-    fn advance(&mut self) -> Result<bool> {
-        let Some(record) = self.records.read()? else { return Ok(false) };
-        let rank = self.order.rank(record.key());
-        if compare(&self.order, (self.last_rank, rank), || (&self.last_key, record.key())).is_gt() {
-            let error = Error::new(ErrorKind::Unsorted, "the key is smaller than the one before it");
-            return Err(self.records.locate(error.hint("put the file in order with `seqtool sort`")));
-        }
-
-        self.last_rank = rank;
-        if !rank.is_whole_key() {
-            record.key().clone_into(&mut self.last_key);
-        }
-        Ok(true)
-    }
-
-    #[inline]
-    fn record(&self) -> (&[u8], &[u8]) {
-        self.records.record()
-    }
-
-    #[inline]
-    fn advance_to_rank(&mut self, _: &Order) -> Result<Option<Rank>> {
-        Ok(self.advance()?.then_some(self.last_rank))
-    }
-}
-
 /// A cursor as a source.
-pub struct CursorSource<F, C> {
+pub struct CursorSource<C> {
     schema: Arc<Schema>,
-    start: Option<F>,
     cursor: Option<C>,
-    count: u64,
 }
 
-impl<F: FnOnce() -> Result<C> + Send + 'static, C: Cursor + 'static> CursorSource<F, C> {
-    /// `start` runs at the first read, so that a bad output is refused before the long work begins.
-    pub fn lazy(schema: Schema, start: F) -> Box<dyn Source> {
-        Box::new(Self { schema: Arc::new(schema), start: Some(start), cursor: None, count: 0 })
-    }
-
-    fn fill(&mut self, batch: &mut Batch) -> Result<()> {
-        if let Some(start) = self.start.take() {
-            self.cursor = Some(start()?);
-        }
-        let Some(cursor) = &mut self.cursor else { return Ok(()) };
-
-        while !batch.is_full() {
-            if !cursor.advance()? {
-                self.cursor = None;
-                break;
-            }
-            let (key, value) = cursor.record();
-            batch.push(key, value)?;
-        }
-        Ok(())
+impl<C> CursorSource<C> {
+    pub fn new(schema: Arc<Schema>, cursor: C) -> Self {
+        Self { schema, cursor: Some(cursor) }
     }
 }
 
-impl<F: FnOnce() -> Result<C> + Send + 'static, C: Cursor + 'static> Source for CursorSource<F, C> {
+impl<C: Cursor> Source for CursorSource<C> {
     fn schema(&self) -> &Arc<Schema> {
         &self.schema
     }
 
     fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        if self.start.is_none() && self.cursor.is_none() {
-            return Ok(false);
+        let Some(cursor) = &mut self.cursor else { return Ok(false) };
+        batch.begin(&self.schema, Origin::default());
+        if !cursor.fill(batch, BATCH_SIZE) {
+            self.cursor = None;
         }
-        batch.begin(&self.schema, Origin::unnamed(self.count));
-        self.fill(batch).unwrap_or_else(|error| batch.fail(error));
-        self.count += batch.len() as u64;
         Ok(true)
     }
 }

@@ -23,11 +23,14 @@
 
 mod cursor;
 pub mod diff;
-mod held;
+mod feed;
 mod join;
+mod lazy;
 mod merge;
+mod ranges;
 mod run;
 mod sort;
+mod spill;
 mod summary;
 
 use std::path::PathBuf;
@@ -43,7 +46,8 @@ use seqfile_table::{Stream, key};
 pub use join::{Expression, Operation, Table, TableFormat};
 pub use summary::{profile, profile_for_screen};
 
-use cursor::CursorSource;
+use lazy::lazy;
+use merge::Merger;
 use run::Scratch;
 
 /// The files of one dataset, which are opened only when their turn comes.
@@ -112,18 +116,23 @@ impl Sorter {
 
     /// The records of `source` by key. Equal keys keep their order.
     pub fn sort(&self, source: impl Source + 'static) -> Result<Box<dyn Source>> {
-        let schema = result_of(source.schema())?;
-        let order = self.order_of(source.schema())?;
+        let schema = Arc::new(result_of(source.schema())?);
+        let merger = Merger {
+            schema: schema.clone(),
+            order: self.order_of(source.schema())?,
+            scratch: self.scratch(),
+        };
         let source = key::restore_nulls(Box::new(source));
-        Ok(Box::new(sort::Sort::new(source, schema, order, self.memory, self.scratch())))
+        let memory = self.memory;
+        Ok(lazy(schema, move || sort::sort(source, merger, memory)))
     }
 
     /// The records of sorted parts by key, with ties going to the earlier part. Unsorted input is an error.
     pub fn merge(&self, parts: impl Parts) -> Result<Box<dyn Source>> {
         let schema = parts.part_schema().map_or_else(|| Ok(Schema::of::<(), ()>()), result_of)?;
-        let order = self.order_of(&schema)?;
-        let scratch = self.scratch();
-        Ok(CursorSource::lazy(schema, move || merge::merge_parts(parts, order, scratch)))
+        let merger =
+            Merger { order: self.order_of(&schema)?, schema: Arc::new(schema), scratch: self.scratch() };
+        Ok(lazy(merger.schema.clone(), move || merger.merge_parts(parts)))
     }
 
     /// CompositeInputFormat: joins the first parts of all tables, then the second parts, and so on.

@@ -2,14 +2,18 @@
 
 use std::hint::select_unpredictable;
 
-use seqfile_core::Result;
-use seqfile_core::class::{Order, Rank};
+use std::sync::Arc;
 
+use seqfile_core::class::{Order, Rank};
+use seqfile_core::{Result, Schema};
 use seqfile_table::key::restore_nulls;
 
 use crate::Parts;
-use crate::cursor::{Cursor, Sorted, compare};
-use crate::run::{Run, Scratch};
+use crate::cursor::{Cursor, compare};
+use crate::feed::Feed;
+use crate::ranges::{Combine, Ranges, Share};
+use crate::run::Scratch;
+use crate::spill::spill;
 
 /// How many inputs are open at once. Each holds a block or two in memory.
 const MAX_OPEN_PARTS: usize = 16;
@@ -29,6 +33,15 @@ pub struct Merge<C> {
 impl<C: Cursor> Merge<C> {
     pub fn new(cursors: Vec<C>, order: Order) -> Self {
         Self { ranks: vec![Rank::END; cursors.len()], losers: Vec::new(), cursors, order }
+    }
+
+    /// The place of the cursor whose record it stands on.
+    pub fn winner(&self) -> usize {
+        self.losers[0]
+    }
+
+    pub fn cursor(&self, place: usize) -> &C {
+        &self.cursors[place]
     }
 
     #[inline(always)]
@@ -94,37 +107,57 @@ impl<C: Cursor> Cursor for Merge<C> {
     }
 }
 
-/// Merges spilled runs in passes, until few enough are left to merge at once.
-pub fn reduce(mut runs: Vec<Run>, order: &Order, scratch: &Scratch) -> Result<Vec<Run>> {
-    while runs.len() > MAX_OPEN_RUNS {
-        let scratch = scratch.fresh();
-        let mut left = std::mem::take(&mut runs).into_iter();
-        while left.len() > 0 {
-            let group = left.by_ref().take(MAX_OPEN_RUNS).collect();
-            runs.push(Run::spill_all(Merge::new(group, order.clone()), &scratch)?);
-        }
-    }
-    Ok(runs)
+/// The merging of sorted records of one schema.
+#[derive(Clone)]
+pub struct Merger {
+    pub schema: Arc<Schema>,
+    pub order: Order,
+    pub scratch: Scratch,
 }
 
-/// Merges any number of parts, through the scratch file if they are too many to hold open.
-pub fn merge_parts(mut parts: impl Parts, order: Order, scratch: Scratch) -> Result<Box<dyn Cursor>> {
-    let count = parts.part_count();
-    let schema = parts.part_schema().map(crate::with_nulls);
-    let Some(schema) = schema else { return Ok(Box::new(Run::default())) };
-    let mut merge_from = |first: usize| {
-        let sources =
-            (first..count).take(MAX_OPEN_PARTS).filter_map(|index| parts.open_part(index).transpose());
-        let cursors =
-            sources.map(|source| Ok(Sorted::new(restore_nulls(source?), schema.clone(), order.clone())));
-        let cursors = cursors.collect::<Result<_>>();
-        cursors.map(|cursors| Merge::new(cursors, order.clone()))
-    };
-    if count <= MAX_OPEN_PARTS {
-        return Ok(Box::new(merge_from(0)?));
+impl Combine for Merger {
+    const NEEDS_WHOLE_KEYS: bool = false;
+
+    fn combine(&self, shares: Vec<Share>) -> impl Cursor + 'static {
+        Merge::new(shares, self.order.clone())
+    }
+}
+
+impl Merger {
+    /// The records of `feeds` in key order, with ties going to the earlier one.
+    pub fn merge(&self, feeds: Vec<Feed>) -> Ranges<Self> {
+        Ranges::new(self.schema.clone(), feeds, self.order.clone(), self.clone())
     }
 
-    let runs = (0..count).step_by(MAX_OPEN_PARTS).map(|first| Run::spill_all(merge_from(first)?, &scratch));
-    let runs = reduce(runs.collect::<Result<_>>()?, &order, &scratch)?;
-    Ok(Box::new(Merge::new(runs, order)))
+    /// Merges spilled runs in passes, until few enough are left to merge at once.
+    pub fn reduce(&self, mut runs: Vec<Feed>) -> Result<Vec<Feed>> {
+        while runs.len() > MAX_OPEN_RUNS {
+            let scratch = self.scratch.fresh();
+            let mut left = std::mem::take(&mut runs).into_iter();
+            while left.len() > 0 {
+                runs.push(spill(self.merge(left.by_ref().take(MAX_OPEN_RUNS).collect()), &scratch)?);
+            }
+        }
+        Ok(runs)
+    }
+
+    /// Merges any number of parts, through the scratch file if they are too many to hold open.
+    pub fn merge_parts(&self, mut parts: impl Parts) -> Result<Ranges<Self>> {
+        let count = parts.part_count();
+        let Some(schema) = parts.part_schema().map(crate::with_nulls) else {
+            return Ok(self.merge(Vec::new()));
+        };
+        let mut merge_from = |first: usize| {
+            let sources =
+                (first..count).take(MAX_OPEN_PARTS).filter_map(|index| parts.open_part(index).transpose());
+            let feeds =
+                sources.map(|source| Ok(Feed::checked(restore_nulls(source?), schema.clone(), &self.order)));
+            feeds.collect::<Result<_>>().map(|feeds| self.merge(feeds))
+        };
+        if count <= MAX_OPEN_PARTS {
+            return merge_from(0);
+        }
+        let runs = (0..count).step_by(MAX_OPEN_PARTS).map(|first| spill(merge_from(first)?, &self.scratch));
+        Ok(self.merge(self.reduce(runs.collect::<Result<_>>()?)?))
+    }
 }

@@ -11,8 +11,8 @@ use seqfile_core::{Error, Result};
 use crate::cursor::Cursor;
 
 /// How much of a spilled run is read or written at a time.
-pub const WINDOW_SIZE: usize = 128 << 10;
-const LENGTHS_SIZE: usize = 2 * size_of::<u32>();
+const WINDOW_SIZE: usize = 128 << 10;
+pub const LENGTHS_SIZE: usize = 2 * size_of::<u32>();
 
 /// A temporary file that is made at the first write. Its clones share it.
 #[derive(Clone)]
@@ -31,7 +31,15 @@ impl Scratch {
         Self::new(self.folder.clone())
     }
 
-    fn with_file<T>(&self, work: impl FnOnce(&mut File) -> std::io::Result<T>) -> Result<T> {
+    /// Writes `bytes` to its end, and says where they are.
+    pub fn append(&self, bytes: &[u8]) -> Result<Range<u64>> {
+        self.with_file(|file| {
+            let start = file.seek(SeekFrom::End(0))?;
+            file.write_all(bytes).map(|()| start..start + bytes.len() as u64)
+        })
+    }
+
+    pub fn with_file<T>(&self, work: impl FnOnce(&mut File) -> std::io::Result<T>) -> Result<T> {
         let attempt = || match &mut *self.file.lock().unwrap_or_else(PoisonError::into_inner) {
             Some(file) => work(file),
             missing => work(missing.insert(tempfile::tempfile_in(&self.folder)?)),
@@ -43,7 +51,23 @@ impl Scratch {
     }
 }
 
-/// Records, each behind its two lengths. Push them all, then [`rewind`](Self::rewind) to read them.
+/// Appends a record behind its two lengths.
+#[inline]
+pub fn put_record(out: &mut Vec<u8>, key: &[u8], value: &[u8]) {
+    out.extend((key.len() as u64 | (value.len() as u64) << 32).to_le_bytes());
+    out.extend_from_slice(key);
+    out.extend_from_slice(value);
+}
+
+/// Where the key of the record at `start` lies, and where its value ends. Lengths that are not there count as 0.
+#[inline]
+pub fn record_at(bytes: &[u8], start: usize) -> (Range<usize>, usize) {
+    let lengths = bytes[start..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+    let key = start + LENGTHS_SIZE..start + LENGTHS_SIZE + lengths as u32 as usize;
+    (key.clone(), key.end + (lengths >> 32) as usize)
+}
+
+/// Records that can be read many times. Push them all, then [`rewind`](Self::rewind) to read them.
 #[derive(Default)]
 pub struct Run {
     /// All the records; or, once spilled, those still to be written or the window that is being read.
@@ -61,21 +85,6 @@ struct Spilled {
 }
 
 impl Run {
-    /// All that is left of `cursor`, on disk.
-    pub fn spill_all(mut cursor: impl Cursor, scratch: &Scratch) -> Result<Self> {
-        let mut run = Self::default();
-        while cursor.advance()? {
-            let (key, value) = cursor.record();
-            run.push(key, value);
-            if run.memory() >= WINDOW_SIZE {
-                run.spill(scratch)?;
-            }
-        }
-        run.spill(scratch)?;
-        run.rewind()?;
-        Ok(Self { buffer: Vec::new(), ..run })
-    }
-
     /// How many bytes are held in memory.
     #[inline]
     pub fn memory(&self) -> usize {
@@ -84,17 +93,12 @@ impl Run {
 
     #[inline]
     pub fn push(&mut self, key: &[u8], value: &[u8]) {
-        self.buffer.extend((key.len() as u64 | (value.len() as u64) << 32).to_le_bytes());
-        self.buffer.extend_from_slice(key);
-        self.buffer.extend_from_slice(value);
+        put_record(&mut self.buffer, key, value);
     }
 
     /// Moves what is held to the end of `scratch`, which no other run may write to until this one is complete.
     pub fn spill(&mut self, scratch: &Scratch) -> Result<()> {
-        let start = scratch.with_file(|file| {
-            let start = file.seek(SeekFrom::End(0))?;
-            file.write_all(&self.buffer).map(|()| start)
-        })?;
+        let start = scratch.append(&self.buffer)?.start;
         let first = || Spilled { scratch: scratch.clone(), all: start..start, position: None };
         self.spilled.get_or_insert_with(first).all.end += self.buffer.len() as u64;
         self.buffer.clear();
@@ -146,16 +150,9 @@ impl Cursor for Run {
     #[inline]
     fn advance(&mut self) -> Result<bool> {
         loop {
-            let lengths =
-                self.buffer[self.value_end..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
-            let key_start = self.value_end + LENGTHS_SIZE;
-            let key_end = key_start + lengths as u32 as usize;
-            let value_end = key_end + (lengths >> 32) as usize;
-
+            let (key, value_end) = record_at(&self.buffer, self.value_end);
             if value_end <= self.buffer.len() {
-                (self.key, self.value_end) = (key_start..key_end, value_end);
-                // A merge reads more runs at once than the processor fetches ahead for, so the next record is touched now.
-                std::hint::black_box([64, 128, 192].map(|ahead| self.buffer.get(value_end + ahead).copied()));
+                (self.key, self.value_end) = (key, value_end);
                 return Ok(true);
             }
             if self.spilled.is_none() || !self.refill(value_end - self.buffer.len())? {

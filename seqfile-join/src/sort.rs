@@ -1,15 +1,14 @@
 //! The external sort. Workers sort chunks that fit in a cache into runs, which are then merged.
 
-use std::sync::Arc;
-
+use seqfile_core::Result;
 use seqfile_core::class::{Order, Rank};
-use seqfile_core::stream::{Batch, Ordered, Pipeline, Records, Source};
-use seqfile_core::{Result, Schema};
+use seqfile_core::stream::{Batch, Ordered, Pipeline, Source};
 
-use crate::cursor::{Cursor, CursorSource, compare, with_checked_keys};
-use crate::held::{HeldRun, MergedRuns, Slice};
-use crate::merge::{Merge, reduce};
-use crate::run::{Run, Scratch};
+use crate::cursor::{compare, with_checked_keys};
+use crate::feed::Feed;
+use crate::merge::Merger;
+use crate::ranges::Ranges;
+use crate::spill::spill;
 
 const MAX_CHUNK_SIZE: usize = 2 << 20;
 /// Below this, spilling would only waste time: the process needs far more anyway.
@@ -40,7 +39,7 @@ impl Chunk {
     }
 
     /// Copies the records to `run`, in key order.
-    fn sort(&self, order: &Order, mut run: HeldRun) -> HeldRun {
+    fn sort(&self, order: &Order, mut run: Batch) -> Result<Batch> {
         let mut entries = Vec::with_capacity(self.count);
         for (records, batch) in self.batches.iter().zip(0..) {
             entries.extend(records.iter().zip(0..).map(|(record, index)| Entry {
@@ -58,22 +57,19 @@ impl Chunk {
                     .then((left.batch, left.index).cmp(&(right.batch, right.index)))
             });
         }
-        entries.iter().map(record).for_each(|record| run.push(record.key(), record.value()));
-        run
+        entries.iter().map(record).try_for_each(|record| run.push(record.key(), record.value())).map(|()| run)
     }
 }
 
 /// The sorted runs so far, in the order of the input: first those on disk, then those in memory.
 struct Runs {
-    schema: Arc<Schema>,
-    order: Order,
+    merger: Merger,
     memory: usize,
-    scratch: Scratch,
-    spilled: Vec<Run>,
-    held: Vec<HeldRun>,
+    spilled: Vec<Feed>,
+    held: Vec<Feed>,
     held_size: usize,
     chunk: Chunk,
-    sorting: Ordered<(HeldRun, Chunk)>,
+    sorting: Ordered<(Result<Batch>, Chunk)>,
     /// Batches whose records are in runs by now.
     spares: Vec<Batch>,
 }
@@ -81,7 +77,7 @@ struct Runs {
 impl Runs {
     /// Takes the records of `batch`. A batch with few, as after a filter, is copied rather than kept.
     fn add(&mut self, batch: &mut Batch) -> Result<()> {
-        let bytes: usize = batch.iter().map(|record| record.key().len() + record.value().len()).sum();
+        let bytes: usize = batch.sizes().sum();
         self.chunk.count += batch.len();
         self.chunk.bytes += bytes;
         if 4 * (bytes + batch.len() * size_of::<Entry>()) >= batch.weight() {
@@ -99,8 +95,9 @@ impl Runs {
             self.collect()?;
         }
         // Allocators keep freed memory for the thread that asked for it, so one thread asks for all runs.
-        let run = HeldRun::with_capacity(chunk.count, chunk.bytes);
-        let order = self.order.clone();
+        let mut run = Batch::new();
+        run.reserve(chunk.count, chunk.bytes);
+        let order = self.merger.order.clone();
         self.sorting.submit(weight, move || (chunk.sort(&order, run), chunk));
         Ok(())
     }
@@ -109,80 +106,42 @@ impl Runs {
     fn collect(&mut self) -> Result<bool> {
         let Some((run, chunk)) = self.sorting.take() else { return Ok(false) };
         self.spares = chunk.batches;
-        self.held_size += run.memory();
-        self.held.push(run);
+        let run = run?;
+        self.held_size += run.weight();
+        self.held.push(Feed::of_batch(run));
         if self.held_size > self.memory {
-            let held = self.merge_held();
-            self.spilled.push(Run::spill_all(Records::new(held), &self.scratch)?);
+            self.held_size = 0;
+            let held = self.merger.merge(std::mem::take(&mut self.held));
+            self.spilled.push(spill(held, &self.merger.scratch)?);
         }
         Ok(true)
     }
 
-    fn merge_held(&mut self) -> MergedRuns {
-        self.held_size = 0;
-        MergedRuns::new(self.schema.clone(), std::mem::take(&mut self.held), self.order.clone())
-    }
-
-    fn finish(mut self) -> Result<Box<dyn Source>> {
+    fn finish(mut self) -> Result<Ranges<Merger>> {
         self.submit()?;
         while self.collect()? {}
-        if self.spilled.is_empty() {
-            return Ok(Box::new(self.merge_held()));
-        }
-        let spilled = reduce(self.spilled, &self.order, &self.scratch)?
-            .into_iter()
-            .map(|run| Box::new(run) as Box<dyn Cursor>);
-        let all = spilled.chain(self.held.into_iter().map(|run| Box::new(Slice::whole(run)) as _)).collect();
-        Ok(CursorSource::lazy(Schema::clone(&self.schema), move || Ok(Merge::new(all, self.order))))
+        let mut all = self.merger.reduce(self.spilled)?;
+        all.extend(self.held);
+        Ok(self.merger.merge(all))
     }
 }
 
-/// A source that sorts its input at the first read, so that a bad output is refused before the long work begins.
-pub struct Sort {
-    schema: Arc<Schema>,
-    unsorted: Option<(Box<dyn Source>, Runs)>,
-    sorted: Option<Box<dyn Source>>,
-}
-
-impl Sort {
-    pub fn new(
-        source: Box<dyn Source>,
-        result: Schema,
-        order: Order,
-        memory: usize,
-        scratch: Scratch,
-    ) -> Self {
-        let schema = Arc::new(result);
-        let runs = Runs {
-            schema: schema.clone(),
-            order,
-            memory: memory.max(MIN_MEMORY),
-            scratch,
-            spilled: Vec::new(),
-            held: Vec::new(),
-            held_size: 0,
-            chunk: Chunk::default(),
-            sorting: Ordered::new(),
-            spares: Vec::new(),
-        };
-        Self { schema, unsorted: Some((source, runs)), sorted: None }
+/// Reads all of `source`, and gives its records in order.
+pub fn sort(source: Box<dyn Source>, merger: Merger, memory: usize) -> Result<Ranges<Merger>> {
+    let mut runs = Runs {
+        merger,
+        memory: memory.max(MIN_MEMORY),
+        spilled: Vec::new(),
+        held: Vec::new(),
+        held_size: 0,
+        chunk: Chunk::default(),
+        sorting: Ordered::new(),
+        spares: Vec::new(),
+    };
+    let schema = source.schema().clone();
+    let mut pipeline = Pipeline::new(with_checked_keys(source, schema));
+    while let Some(batch) = pipeline.next_batch()? {
+        runs.add(batch)?;
     }
-}
-
-impl Source for Sort {
-    fn schema(&self) -> &Arc<Schema> {
-        &self.schema
-    }
-
-    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        if let Some((source, mut runs)) = self.unsorted.take() {
-            let schema = source.schema().clone();
-            let mut pipeline = Pipeline::new(with_checked_keys(source, schema));
-            while let Some(batch) = pipeline.next_batch()? {
-                runs.add(batch)?;
-            }
-            self.sorted = Some(runs.finish()?);
-        }
-        self.sorted.as_mut().map_or(Ok(false), |sorted| sorted.read(batch))
-    }
+    runs.finish()
 }

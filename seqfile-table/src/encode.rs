@@ -237,6 +237,10 @@ pub(crate) fn as_text(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>) -> Res
     write(out)?;
     match out.len() - start - 1 {
         length @ ..128 => out[start] = length as u8,
+        length @ ..256 => {
+            out.insert(start + 1, length as u8);
+            out[start] = 0x8f;
+        }
         length => {
             let mut prefix = Vec::with_capacity(5);
             prefix.put_vlong(length as i64);

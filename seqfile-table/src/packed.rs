@@ -10,7 +10,7 @@ use seqfile_core::class::{DataInput, DataOutput, Serialization};
 use seqfile_core::model::{Date, Decimal, Field, Fields, Time, Timestamp, Type, Value};
 use seqfile_core::{Class, Error, Result};
 
-use crate::array::{Builder, RowError, RowResult, Values, View};
+use crate::array::{Builder, RowError, RowResult, Values, View, excerpt};
 use crate::decode::Undecoded;
 use crate::encode;
 
@@ -160,7 +160,9 @@ impl<'a> Packer<'a> {
                 }
                 (Values::String(texts), _) => {
                     out.push(1);
-                    out.put_text(texts.value(row).as_bytes());
+                    let text = excerpt(texts, row);
+                    out.put_vlong(text.len() as i64);
+                    text.append_to(out);
                 }
                 (_, data_type) => write_value(data_type, &view.value(row), out)?,
             }

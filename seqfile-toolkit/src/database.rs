@@ -112,6 +112,12 @@ impl Database {
         &self.read
     }
 
+    /// The same for one table, which the monitor then names as `task`.
+    pub(crate) fn start_task(&self, task: String) -> ReadOptions {
+        let monitor = self.read.monitor.as_ref().map(|monitor| monitor.start_task(task));
+        ReadOptions { monitor, ..self.read.clone() }
+    }
+
     fn empty(path: &Path, address: Option<Address>, read: &ReadOptions, choice: Choice) -> Self {
         Self {
             path: path.into(),

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use seqfile_connectors::remote::is_url;
-use seqfile_core::storage::{Access, Entry, EntryKind, Location, REQUESTS_AT_ONCE, side_by_side};
+use seqfile_core::storage::{Access, Entry, EntryKind, Location, side_by_side};
 use seqfile_core::stream::{Need, Staged};
 use seqfile_core::{Error, ErrorKind, Result, stream};
 use seqfile_table::Stream;
@@ -32,6 +32,7 @@ use seqfile_table::Stream;
 pub struct Monitor {
     pub(crate) bytes_read: Arc<AtomicU64>,
     shared: Arc<Shared>,
+    sources: Arc<Mutex<Sources>>,
 }
 
 #[derive(Default)]
@@ -39,7 +40,6 @@ struct Shared {
     bytes_listed: AtomicU64,
     records_read: AtomicU64,
     inputs: Mutex<Vec<Location>>,
-    sources: Mutex<Sources>,
     failures: Mutex<Vec<String>>,
     task: Mutex<String>,
 }
@@ -113,7 +113,7 @@ impl Monitor {
     pub fn protect(&self, file: impl Into<Location>) {
         let file = file.into();
         if let Ok(Some(entry)) = file.stat() {
-            lock(&self.shared.sources).access.narrow(&entry);
+            lock(&self.sources).access.narrow(&entry);
         }
         self.note_input(file, 0);
     }
@@ -126,7 +126,7 @@ impl Monitor {
 
     /// Notes an input whose records the output will hold.
     pub(crate) fn note_source(&self, location: Location, entry: &Entry) {
-        let mut sources = lock(&self.shared.sources);
+        let mut sources = lock(&self.sources);
         sources.access.narrow(entry);
         if entry.kind() == EntryKind::Folder {
             sources.trees.push(location.clone());
@@ -135,19 +135,20 @@ impl Monitor {
     }
 
     pub(crate) fn note_folder(&self, folder: &Location) {
-        lock(&self.shared.sources).folders.push(folder.clone());
+        lock(&self.sources).folders.push(folder.clone());
     }
 
     /// Begins on an output that owes nothing to the inputs so far.
     pub(crate) fn start_over(&self) {
-        *lock(&self.shared.sources) = Sources::default();
+        *lock(&self.sources) = Sources::default();
     }
 
-    /// Begins on the next table of a database. What is unread of the earlier ones stays so.
-    pub(crate) fn start_task(&self, task: String) {
-        self.start_over();
+    /// Begins on the next table of a database, and gives a monitor whose output owes nothing to the other tables.
+    /// What is unread of the earlier ones stays so.
+    pub(crate) fn start_task(&self, task: String) -> Self {
         *lock(&self.shared.task) = task;
         self.shared.bytes_listed.store(self.bytes_read(), Relaxed);
+        Self { sources: Arc::default(), ..self.clone() }
     }
 
     /// Notes that so many of the listed bytes need not be read, as an earlier run did that.
@@ -156,18 +157,18 @@ impl Monitor {
     }
 
     pub(crate) fn folders(&self) -> Vec<Location> {
-        lock(&self.shared.sources).folders.clone()
+        lock(&self.sources).folders.clone()
     }
 
     /// What all inputs allow.
     pub(crate) fn access(&self) -> Result<Access> {
-        let sources = lock(&self.shared.sources);
+        let sources = lock(&self.sources);
         sources.narrowed_by_folders(sources.access.clone())
     }
 
     /// What the folders that hold the inputs allow.
     pub(crate) fn access_to_folders(&self) -> Result<Access> {
-        lock(&self.shared.sources).narrowed_by_folders(Access::default())
+        lock(&self.sources).narrowed_by_folders(Access::default())
     }
 
     pub(crate) fn note_damage(&self, name: String, error: &Error) {
@@ -180,7 +181,7 @@ impl Monitor {
 
     /// Refuses an output that is one of the inputs, holds one, or lies in one.
     pub(crate) fn check_output(&self, output: &Location) -> Result<()> {
-        lock(&self.shared.sources).check_outside(output)?;
+        lock(&self.sources).check_outside(output)?;
         let Some(entry) = output.stat()? else { return Ok(()) };
         let is_linked = |input: &Location| {
             entry.kind() == EntryKind::File
@@ -205,7 +206,7 @@ impl Sources {
     fn narrowed_by_folders(&self, mut access: Access) -> Result<Access> {
         let folders: Vec<_> =
             self.folders.iter().chain(&self.trees).filter(|folder| folder.has_permissions()).collect();
-        let width = if folders.iter().any(|folder| folder.is_distant()) { REQUESTS_AT_ONCE } else { 1 };
+        let width = folders.iter().map(|folder| folder.calls_at_once()).max().unwrap_or(1);
         for entry in side_by_side(&folders, width, |folder| folder.stat())?.iter().flatten() {
             access.narrow(entry);
         }

@@ -25,7 +25,9 @@ use seqfile_toolkit::Result;
 
 use crate::Job;
 
+// Building the flags of all commands would take longer than printing a small file.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Print records, as `hadoop fs -text` does
     Cat(cat::Args),

@@ -8,10 +8,9 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytes::{Buf, Bytes};
-use seqfile_core::storage::Input;
+use seqfile_core::storage::{Budget, Claim, Input};
 use seqfile_core::{Error, ErrorKind, Result};
 
 use super::runtime::Task;
@@ -19,9 +18,7 @@ use super::runtime::Task;
 const SMALLEST_RANGE: u64 = 64 << 10;
 const LARGEST_RANGE: u64 = 8 << 20;
 /// For all open files together, so that merging hundreds takes little more memory than reading one.
-const MOST_HELD: u64 = 40 << 20;
-
-static HELD: AtomicU64 = AtomicU64::new(0);
+static HELD: Budget = Budget::new(40 << 20);
 
 /// One version of a file.
 pub(super) trait RemoteFile: Send + Sync + 'static {
@@ -38,22 +35,6 @@ pub(super) fn replaced() -> Error {
 pub(super) fn open(url: &Path, file: impl RemoteFile) -> Input {
     let size = file.size();
     Input::from_seekable(url.to_string_lossy(), RangeReader::new(file), size)
-}
-
-/// A share of [`MOST_HELD`].
-struct Claim(u64);
-
-impl Claim {
-    fn new(bytes: u64) -> Self {
-        HELD.fetch_add(bytes, Relaxed);
-        Self(bytes)
-    }
-}
-
-impl Drop for Claim {
-    fn drop(&mut self) {
-        HELD.fetch_sub(self.0, Relaxed);
-    }
 }
 
 struct RangeReader<F> {
@@ -81,7 +62,7 @@ impl<F: RemoteFile> RangeReader<F> {
             position,
             arrived: VecDeque::new(),
             arrived_start: position,
-            arrived_claim: Claim(0),
+            arrived_claim: HELD.claim(0),
             requests: VecDeque::new(),
             requested_end: position,
         }
@@ -102,18 +83,18 @@ impl<F: RemoteFile> RangeReader<F> {
                 Err(Error::new(ErrorKind::Io, "the server sent a wrong range"))
             }
         })?;
-        self.requests.push_back((task, Claim::new(length)));
+        self.requests.push_back((task, HELD.claim(length)));
         Ok(())
     }
 
     /// Waits for the next range, for a caller who wants `wanted` bytes.
     fn receive(&mut self, wanted: u64) -> Result<()> {
-        self.arrived_claim = Claim(0);
+        self.arrived_claim = HELD.claim(0);
         let run = self.position - self.run_start;
         let length = (run / 4).max(wanted).clamp(SMALLEST_RANGE, LARGEST_RANGE);
 
         let goal = self.file.size().min(self.position + run / 2);
-        while self.requested_end < goal && HELD.load(Relaxed) + length <= MOST_HELD {
+        while self.requested_end < goal && HELD.has_room(length) {
             self.request(length)?;
         }
         if self.requests.is_empty() {

@@ -207,7 +207,7 @@ impl DataOutput for Vec<u8> {
         vint::write(self, number);
     }
 
-    #[inline]
+    #[inline(always)]
     fn put_text(&mut self, bytes: &[u8]) {
         vint::write(self, bytes.len() as i64);
         self.extend_from_slice(bytes);

@@ -8,6 +8,7 @@ mod order;
 mod registry;
 mod scalar;
 mod tuple;
+mod usual;
 mod writable;
 
 use std::any::Any;
@@ -18,12 +19,13 @@ pub use data::{DataInput, DataOutput, utf8};
 pub use order::{KeyOrder, Order, Rank};
 pub use registry::Registry;
 pub use tuple::TupleClass;
+pub use usual::UsualClass;
 pub use writable::{VInt, VLong, Writable};
 
 pub use crate::vint::unzigzag;
 
 use crate::loss::Losses;
-use crate::model::{Type, Value, java};
+use crate::model::{Type, Value};
 use crate::{Error, ErrorKind, Result};
 use scalar::Scalar;
 
@@ -270,11 +272,19 @@ impl Class {
     #[inline(always)]
     pub(crate) fn are_plainly_valid<'a>(&self, mut values: impl Iterator<Item = &'a [u8]>) -> bool {
         // A loop for each class, so that the class is not asked for again at each value.
-        match (&self.serialization, self.scalar) {
-            (None, None) => true,
-            (None, Some(Scalar::Text)) => values.all(|bytes| Scalar::Text.quick_content(bytes).is_some()),
-            (None, Some(Scalar::Long)) => values.all(|bytes| Scalar::Long.quick_content(bytes).is_some()),
-            _ => false,
+        match self.usual() {
+            Some(UsualClass::Text) => values.all(|bytes| Scalar::Text.quick_content(bytes).is_some()),
+            Some(UsualClass::Long) => values.all(|bytes| Scalar::Long.quick_content(bytes).is_some()),
+            None => !self.is_known(),
+        }
+    }
+
+    /// Which of the commonest classes this is, if it has no further meaning.
+    pub fn usual(&self) -> Option<UsualClass> {
+        match (&self.serialization, self.scalar?) {
+            (None, Scalar::Text) => Some(UsualClass::Text),
+            (None, Scalar::Long) => Some(UsualClass::Long),
+            _ => None,
         }
     }
 
@@ -312,14 +322,9 @@ impl Class {
     /// Like [`write_text`](Self::write_text), but a Text's bytes go out as they are, UTF-8 or not.
     #[inline(always)]
     pub fn write_unchecked_text(&self, bytes: &[u8], out: &mut Vec<u8>) -> Result<()> {
-        match (self.scalar, self.quick_content(bytes)) {
-            (Some(Scalar::Text), Some(content)) => out.extend_from_slice(content),
-            (Some(Scalar::Long), Some(&[a, b, c, d, e, f, g, h])) => {
-                java::write_integer(out, i64::from_be_bytes([a, b, c, d, e, f, g, h]));
-            }
-            (Some(Scalar::Text), None) if self.serialization.is_none() => {
-                out.extend_from_slice(self.content(bytes)?)
-            }
+        match self.usual() {
+            Some(usual) if usual.write_text(bytes.into(), out).is_some() => {}
+            Some(UsualClass::Text) => out.extend_from_slice(self.content(bytes)?),
             _ => self.write_text(bytes, out)?,
         }
         Ok(())

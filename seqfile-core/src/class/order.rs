@@ -50,6 +50,11 @@ impl Rank {
     }
 
     #[inline]
+    fn of_integer(number: i64) -> Self {
+        Self::new(number as u64 ^ 1 << 63, 1)
+    }
+
+    #[inline]
     fn of_bytes(content: &[u8]) -> Self {
         let word = |bytes: &[u8; 8]| u64::from_be_bytes(*bytes);
         let length = content.len() as u64;
@@ -102,7 +107,15 @@ impl Order {
         match self.ordered_bytes(key) {
             Some(_) if key.is_empty() => Rank::default(),
             Some(content) => Rank::of_bytes(content),
-            None => self.rank_of_number(key),
+            None => match (&self.0, key) {
+                (Rule::Scalar(Scalar::Long), &[a, b, c, d, e, f, g, h]) => {
+                    Rank::of_integer(i64::from_be_bytes([a, b, c, d, e, f, g, h]))
+                }
+                (Rule::Scalar(Scalar::Int), &[a, b, c, d]) => {
+                    Rank::of_integer(i32::from_be_bytes([a, b, c, d]).into())
+                }
+                _ => self.rank_of_number(key),
+            },
         }
     }
 
@@ -110,7 +123,7 @@ impl Order {
         match self.number(key) {
             Some(Value::Null) => Rank::new(0, 0),
             Some(Value::Bool(flag)) => Rank::new(flag.into(), 1),
-            Some(Value::Int(number)) => Rank::new(number as u64 ^ 1 << 63, 1),
+            Some(Value::Int(number)) => Rank::of_integer(number),
             Some(Value::Float32(number)) => Rank::new(float_rank(number.into()), 0),
             Some(Value::Float64(number)) => Rank::new(float_rank(number), 0),
             _ => Rank::new(0, Rank::PARTIAL.into()),

@@ -84,8 +84,12 @@ impl Scalar {
     #[inline(always)]
     pub fn quick_content(self, bytes: &[u8]) -> Option<&[u8]> {
         match (self, bytes) {
-            (Self::Text, [length @ 0..0x80, rest @ ..]) if usize::from(*length) == rest.len() => Some(rest),
-            (Self::Text, [0x8f, length, rest @ ..]) if usize::from(*length) == rest.len() => Some(rest),
+            (Self::Text, &[first, ..]) => {
+                // A length from 128 to 255 has a byte in front. Rows often lie on both sides, so that takes no branch.
+                let (&length, content) = bytes.get(usize::from(first == 0x8f)..)?.split_first()?;
+                (u8::from(first < 0x80) + u8::from(first == 0x8f) > 0 && usize::from(length) == content.len())
+                    .then_some(content)
+            }
             (Self::Long, [_, _, _, _, _, _, _, _]) | (Self::Int, [_, _, _, _]) | (Self::Null, []) => {
                 Some(bytes)
             }

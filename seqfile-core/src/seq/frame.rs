@@ -16,6 +16,10 @@ pub(super) const MARKER_SIZE: usize = 20;
 /// A record starts with its own length and its key's.
 pub(super) const LENGTHS_SIZE: usize = 8;
 
+pub(super) const BUFFERS_OF_BLOCK: usize = 4;
+/// The most bytes that a block's count or one of its lengths takes.
+pub(super) const MAX_LENGTH_SIZE: usize = 9;
+
 /// Why bytes are not what the format calls for.
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Fault {
@@ -124,6 +128,26 @@ impl Framing {
         Ok((rest, Frame::Record(key, value)))
     }
 
+    /// The first place in `bytes` from which some frames in a row parse, the first of them a record.
+    pub fn guess_record(&self, bytes: &[u8]) -> Option<usize> {
+        const MOST_TRIES: usize = 4096;
+        const FRAMES: usize = 4;
+
+        let is_likely = |&start: &usize| {
+            let mut rest = &bytes[start..];
+            for _ in 0..FRAMES {
+                match self.record_or_marker(rest) {
+                    Ok((after, _)) => rest = after,
+                    Err(nom::Err::Incomplete(Needed::Size(missing))) => return missing.get() <= self.limit,
+                    Err(_) => return false,
+                }
+            }
+            true
+        };
+        // The length of a record below 16 MiB starts with a zero.
+        memchr::memchr_iter(0, bytes).take(MOST_TRIES).find(is_likely)
+    }
+
     #[cold]
     fn marker_or_bad_length<'a>(&self, input: &'a [u8], length: i32) -> Parsed<'a, Frame<'a>> {
         match length {
@@ -202,7 +226,7 @@ pub(super) fn sized(input: &[u8]) -> Parsed<'_, &[u8]> {
     length.flat_map(nom::bytes::streaming::take).parse(input)
 }
 
-fn length(input: &[u8]) -> Parsed<'_, usize> {
+pub(super) fn length(input: &[u8]) -> Parsed<'_, usize> {
     let (number, rest) = vint::split(input).ok_or(nom::Err::Incomplete(Needed::Unknown))?;
     match i32::try_from(number) {
         Ok(length @ 0..) => Ok((rest, length as usize)),

@@ -1,6 +1,7 @@
 //! The SequenceFile container, and the MapFile that is built on it.
 
 mod block;
+mod cutter;
 mod frame;
 mod header;
 mod mapfile;

@@ -1,12 +1,14 @@
 //! Decompression, as stages that run only if something needs their part of the records.
 
+use std::io::Read;
 use std::sync::Arc;
 
 use super::block::Unpacker;
 use super::frame::{self, MARKER_SIZE, with_way_out};
-use crate::Result;
 use crate::codec::{self, Codec};
+use crate::storage::SharedFile;
 use crate::stream::{BATCH_SIZE, Batch, Need, Stage};
+use crate::{Error, Result};
 
 /// Record-compressed values past this many plain bytes wait for a batch of their own.
 const MAX_PLAIN_BATCH_SIZE: usize = 8 * BATCH_SIZE;
@@ -14,10 +16,33 @@ const MAX_PLAIN_BATCH_SIZE: usize = 8 * BATCH_SIZE;
 /// A block of more records is delivered as several batches.
 const MAX_BATCH_RECORDS: usize = 1 << 18;
 
-/// For a batch that is filled with one stored block, marker included.
-pub(super) fn defer_block(batch: &mut Batch, codec: &Codec, limit: usize) {
+/// A block that was passed over, and is still to be read.
+pub(super) struct Unread {
+    pub file: SharedFile,
+    pub offset: u64,
+    /// That of the block with its marker.
+    pub size: usize,
+    pub count: usize,
+}
+
+impl Unread {
+    fn read_into(&self, stored: &mut Vec<u8>) -> Result<()> {
+        stored.resize(stored.len().max(self.size), 0);
+        self.file.at(self.offset)?.read_exact(&mut stored[..self.size])?;
+        match frame::stored_block(&stored[MARKER_SIZE..self.size]) {
+            Ok(([], block)) if block.count == self.count => Ok(()),
+            _ => Err(Error::corrupt("the file changed while it was read")),
+        }
+    }
+}
+
+/// For a batch whose spare buffer holds one stored block, marker included, unless that is still `unread`.
+pub(super) fn defer_block(batch: &mut Batch, codec: &Codec, limit: usize, mut unread: Option<Unread>) {
     for step in [Need::Count, Need::Keys, Need::Records] {
-        batch.defer_unpacking(step, Arc::new(BlockStep { codec: codec.clone(), limit, step }));
+        batch.defer_unpacking(
+            step,
+            Arc::new(BlockStep { codec: codec.clone(), limit, step, unread: unread.take() }),
+        );
     }
 }
 
@@ -31,13 +56,12 @@ struct BlockStep {
     codec: Codec,
     limit: usize,
     step: Need,
+    unread: Option<Unread>,
 }
 
 impl BlockStep {
     fn unpack(&self, batch: &mut Batch) -> Result<()> {
-        if self.step == Need::Count {
-            std::mem::swap(&mut batch.bytes, &mut batch.spare);
-        } else if batch.is_empty() {
+        if self.step != Need::Count && batch.is_empty() {
             return Ok(());
         }
 
@@ -61,6 +85,7 @@ impl BlockStep {
 
 impl Stage for BlockStep {
     fn run(&self, batch: &mut Batch) -> Result<()> {
+        self.unread.iter().try_for_each(|block| block.read_into(&mut batch.spare))?;
         self.unpack(batch).map_err(|error| {
             batch.truncate(0);
             with_way_out(error)

@@ -5,14 +5,13 @@ use std::ops::Range;
 
 use byteorder::{BigEndian, ReadBytesExt};
 
-use super::Input;
+use super::{Input, SharedFile};
 use crate::{Error, ErrorKind, Result};
 
 const MAGIC: &[u8; 4] = b"crc\0";
 const HEADER_SIZE: u64 = 8;
 const CHUNK_SIZE: usize = 512;
 const MAX_CHUNK_SIZE: u32 = 64 << 20;
-const READ_AHEAD: usize = 64 << 10;
 
 /// Reads a file, and passes on only bytes whose sums were checked.
 pub(super) struct Checked {
@@ -20,9 +19,9 @@ pub(super) struct Checked {
     sums: Input,
     chunk_size: u64,
     position: u64,
-    /// Checked bytes, which start at `window_start`.
-    window: Vec<u8>,
-    window_start: u64,
+    /// A checked chunk of which only a part was asked for, and its offset.
+    chunk: Vec<u8>,
+    chunk_start: u64,
 }
 
 impl Checked {
@@ -31,30 +30,42 @@ impl Checked {
         let (Some(size), Some(chunk_size)) = (data.size(), read_chunk_size(&mut sums)?) else {
             return Ok(data);
         };
-        let name = data.name().to_owned();
-        let checked = Self { data, sums, chunk_size, position: 0, window: Vec::new(), window_start: 0 };
-        Ok(Input::from_seekable(name, checked, size))
+        let open = move |data: Input, sums| {
+            let name = data.name().to_owned();
+            let checked = Self { data, sums, chunk_size, position: 0, chunk: Vec::new(), chunk_start: 0 };
+            Input::from_seekable(name, checked, size)
+        };
+        let both = data.shared().cloned().zip(sums.shared().cloned());
+        let shared = both.map(|(data, sums)| SharedFile::new(move || open(data.at_start(), sums.at_start())));
+        Ok(open(data, sums).shared_as(shared))
     }
 
-    /// Fills the window with the good chunks from the one at `position` on.
-    fn load(&mut self) -> Result<()> {
-        let first = self.position / self.chunk_size;
-        let chunk_size = self.chunk_size as usize;
-        self.window_start = first * self.chunk_size;
-        self.data.seek_to(self.window_start)?;
-        self.sums.seek_to(HEADER_SIZE + first * 4)?;
-        self.window.clear();
-        self.data.append_to(&mut self.window, READ_AHEAD.next_multiple_of(chunk_size))?;
+    /// Fills `room` with the whole chunks from `start` on, and says how many bytes are good.
+    fn load(&mut self, start: u64, room: &mut [u8]) -> Result<usize> {
+        let left = self.data.size().map_or(0, |size| size - start);
+        let count = left.min(room.len() as u64) as usize;
+        self.data.seek_to(start)?;
+        self.data.read_exact(&mut room[..count])?;
+        self.sums.seek_to(HEADER_SIZE + start / self.chunk_size * 4)?;
 
-        let mut is_good =
-            |chunk: &&[u8]| self.sums.read_u32::<BigEndian>().ok() == Some(crc32fast::hash(chunk));
-        let good = self.window.chunks(chunk_size).take_while(&mut is_good).map(<[u8]>::len).sum();
-        let is_bad = good == 0 && !self.window.is_empty();
-        self.window.truncate(good);
-        if is_bad {
-            return Err(mismatch("the data does not match the checksum in its .crc file", self.window_start));
+        let is_good = |chunk: &&[u8]| self.sums.read_u32::<BigEndian>().ok() == Some(crc32fast::hash(chunk));
+        match room[..count].chunks(self.chunk_size as usize).take_while(is_good).map(<[u8]>::len).sum() {
+            0 => Err(mismatch("the data does not match the checksum in its .crc file", start)),
+            good => Ok(good),
         }
-        Ok(())
+    }
+
+    fn read_part_of_chunk(&mut self, room: &mut [u8]) -> Result<usize> {
+        let skipped = self.position % self.chunk_size;
+        let start = self.position - skipped;
+        if self.chunk.is_empty() || self.chunk_start != start {
+            let mut chunk = std::mem::take(&mut self.chunk);
+            chunk.resize(self.chunk_size as usize, 0);
+            let count = self.load(start, &mut chunk)?;
+            chunk.truncate(count);
+            (self.chunk, self.chunk_start) = (chunk, start);
+        }
+        Ok((&self.chunk[skipped as usize..]).read(room)?)
     }
 
     /// More sums than chunks mean that the file lost its end.
@@ -67,11 +78,6 @@ impl Checked {
             ));
         }
         Ok(())
-    }
-
-    fn ready(&self) -> &[u8] {
-        let skipped = self.position.checked_sub(self.window_start);
-        skipped.and_then(|skipped| self.window.get(skipped as usize..)).unwrap_or_default()
     }
 }
 
@@ -121,10 +127,12 @@ impl Read for Checked {
             self.check_end()?;
             return Ok(0);
         }
-        if self.ready().is_empty() {
-            self.load()?;
-        }
-        let count = self.ready().read(buffer)?;
+        let whole = buffer.len() - buffer.len() % self.chunk_size as usize;
+        let count = if whole > 0 && self.position.is_multiple_of(self.chunk_size) {
+            self.load(self.position, &mut buffer[..whole])?
+        } else {
+            self.read_part_of_chunk(buffer)?
+        };
         self.position += count as u64;
         Ok(count)
     }

@@ -1,12 +1,16 @@
 //! An open file or pipe.
 
+use std::fs::File;
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::shared::{Positioned, SharedFile};
 use crate::{Error, ErrorKind, Result, limits};
 
 const BUFFER_SIZE: usize = 16 << 10;
+/// Whoever jumps often wants only a header, so the first read after a jump is small.
+const BUFFER_SIZE_AFTER_JUMP: usize = 512;
 
 /// A named, buffered stream of bytes that knows its position.
 ///
@@ -17,11 +21,14 @@ pub struct Input {
     /// `buffer[next..]` was read ahead, or handed back.
     buffer: Vec<u8>,
     next: usize,
+    /// How much the buffer is next filled with.
+    buffer_size: usize,
     /// The position of `bytes`, which is that of the end of `buffer`.
     fetched: u64,
     /// An error that waits until the bytes before it are used up.
     failure: Option<Error>,
     meter: Option<Arc<AtomicU64>>,
+    shared: Option<SharedFile>,
 }
 
 trait ReadSeek: Read + Seek + Send {}
@@ -54,8 +61,33 @@ impl Input {
         Self::from_seekable(name, io::Cursor::new(bytes), size)
     }
 
+    pub(super) fn from_file(name: Arc<str>, file: File, size: u64) -> Self {
+        let file = Positioned::new(file);
+        let open = move || Self::from_seekable(name.clone(), file.clone(), size);
+        open().shared_as(Some(SharedFile::new(open)))
+    }
+
     fn new(name: Arc<str>, bytes: Bytes) -> Self {
-        Self { name, bytes, buffer: Vec::new(), next: 0, fetched: 0, failure: None, meter: None }
+        Self {
+            name,
+            bytes,
+            buffer: Vec::new(),
+            next: 0,
+            buffer_size: BUFFER_SIZE,
+            fetched: 0,
+            failure: None,
+            meter: None,
+            shared: None,
+        }
+    }
+
+    pub(super) fn shared_as(self, shared: Option<SharedFile>) -> Self {
+        Self { shared, ..self }
+    }
+
+    /// What lets other threads read the same file, if it is a local one.
+    pub fn shared(&self) -> Option<&SharedFile> {
+        self.shared.as_ref()
     }
 
     /// Adds the number of bytes that are read from now on to `meter`.
@@ -65,8 +97,16 @@ impl Input {
 
     /// The same file, of which nothing was read yet, as if it ended after `length` bytes.
     pub fn cut(mut self, length: u64) -> Self {
-        if let Bytes::File { size, saw_end, .. } = &mut self.bytes {
-            (*size, *saw_end) = (length.min(*size), true);
+        if let Bytes::File { size, .. } = &mut self.bytes {
+            *size = length.min(*size);
+        }
+        self.without_end_check().shared_as(None)
+    }
+
+    /// The same file, which is not asked at its end whether it has grown or lacks bytes that have sums.
+    pub(super) fn without_end_check(mut self) -> Self {
+        if let Bytes::File { saw_end, .. } = &mut self.bytes {
+            *saw_end = true;
         }
         self
     }
@@ -115,6 +155,7 @@ impl Input {
                     .map_err(|error| Error::from(error).in_file(&self.name))?;
                 self.buffer.clear();
                 (self.next, self.fetched, self.failure) = (0, position.min(*size), None);
+                self.buffer_size = BUFFER_SIZE_AFTER_JUMP;
             }
             Bytes::Pipe(_) => {
                 let ahead = position.checked_sub(self.position());
@@ -124,6 +165,14 @@ impl Input {
             }
         }
         Ok(())
+    }
+
+    /// Moves on to `position`, over bytes that another thread reads from the [`shared`](Self::shared) file.
+    pub fn pass_to(&mut self, position: u64) -> Result<()> {
+        if let Some(meter) = &self.meter {
+            meter.fetch_add(position.saturating_sub(self.fetched), Ordering::Relaxed);
+        }
+        self.seek_to(position)
     }
 
     /// The next `count` bytes without using them up; fewer only at the end, or before an error.
@@ -199,7 +248,7 @@ impl Input {
     }
 
     fn read_some(&mut self, room: &mut [u8]) -> Result<usize> {
-        if self.buffered().is_empty() && room.len() >= BUFFER_SIZE {
+        if self.buffered().is_empty() && room.len() >= self.buffer_size {
             self.buffer.clear();
             self.next = 0;
             return self.fetch(room);
@@ -214,7 +263,8 @@ impl Input {
             let mut buffer = std::mem::take(&mut self.buffer);
             self.next = 0;
             let left = self.size().map_or(u64::MAX, |size| size - self.fetched);
-            buffer.resize(left.clamp(1, BUFFER_SIZE as u64) as usize, 0);
+            let most = std::mem::replace(&mut self.buffer_size, BUFFER_SIZE);
+            buffer.resize(left.clamp(1, most as u64) as usize, 0);
             let count = self.fetch(&mut buffer)?;
             buffer.truncate(count);
             self.buffer = buffer;

@@ -52,7 +52,7 @@ impl Storage for Local {
         let name = path.to_string_lossy();
         let metadata = file.metadata()?;
         Ok(if metadata.is_file() {
-            Input::from_seekable(name, file, metadata.len())
+            Input::from_file(name.into(), file, metadata.len())
         } else {
             Input::from_reader(name, file)
         })

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::crc::{self, Checked};
 use super::local::Local;
-use super::{Entry, Input, Lock, Storage};
+use super::{Entry, Input, Lock, REQUESTS_AT_ONCE, Storage};
 use crate::{Error, Result};
 
 /// A place in a [`Storage`]. Any path converts into a local one.
@@ -87,6 +87,11 @@ impl Location {
     /// Whether each call waits for a network.
     pub fn is_distant(&self) -> bool {
         self.storage.is_distant()
+    }
+
+    /// How many calls are worth making at once.
+    pub fn calls_at_once(&self) -> usize {
+        if self.is_distant() { REQUESTS_AT_ONCE } else { 1 }
     }
 
     /// Whether entries here have Unix permissions.

@@ -2,6 +2,7 @@
 //! both over a small [`Storage`] trait that local disks and remote stores implement.
 
 mod access;
+mod budget;
 mod cleanup;
 mod crc;
 mod har;
@@ -14,6 +15,7 @@ mod location;
 mod lock;
 mod output;
 mod replace;
+mod shared;
 mod side_by_side;
 mod sidecar;
 
@@ -24,6 +26,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 pub use access::{Access, without_group_privileges};
+pub use budget::{Budget, Claim};
 pub use cleanup::{Cleanup, abort_all};
 pub use input::Input;
 pub use listings::Listings;
@@ -31,6 +34,7 @@ pub use location::Location;
 pub use lock::{Lock, changed_meanwhile};
 pub use output::{Destination, Folder, Output};
 pub use replace::FolderCheck;
+pub use shared::SharedFile;
 pub use side_by_side::{REQUESTS_AT_ONCE, side_by_side};
 
 use crate::{Error, Result};

@@ -10,6 +10,7 @@ use super::location::sidecar_path;
 use super::replace::{FolderCheck, only_map_files};
 use super::sidecar::{SetAside, Sidecar};
 use super::{Access, Entry, EntryKind, Location, PendingFile, PendingFolder};
+use crate::stream::clock;
 use crate::{Error, Result};
 
 /// Where a file or a folder is to be written. Any path or [`Location`] converts into one.
@@ -273,7 +274,7 @@ impl Output {
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let count = self.file.write(bytes).map_err(|error| self.blame(error))?;
+        let count = clock::in_write(|| self.file.write(bytes)).map_err(|error| self.blame(error))?;
         self.position += count as u64;
         let summed = self.sidecars.iter_mut().try_for_each(|sidecar| sidecar.write_all(&bytes[..count]));
         summed.map(|()| count).map_err(|error| self.blame(error))

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use super::origin::Start;
-use super::{Need, Origin, Place, Record, Schema, Stage};
+use super::{Excerpt, Need, Origin, Place, Record, Schema, Stage};
 use crate::class::Class;
 use crate::loss::BadRow;
 use crate::storage::Input;
@@ -83,6 +83,13 @@ impl Batch {
         }
     }
 
+    /// Makes room for `count` more records of `size` bytes in all.
+    pub fn reserve(&mut self, count: usize, size: usize) {
+        self.bytes.truncate(self.filled);
+        self.bytes.reserve_exact(size);
+        self.spans.reserve_exact(count);
+    }
+
     /// Empties the batch for new records.
     pub fn begin(&mut self, schema: &Arc<Schema>, origin: Origin) {
         self.schema = schema.clone();
@@ -153,6 +160,30 @@ impl Batch {
         self.spans.iter().map(|span| span.record(&self.bytes, &self.schema))
     }
 
+    /// Where the value at `index` lies in the [`filled`](Self::filled) bytes.
+    #[inline]
+    pub fn value_range(&self, index: usize) -> Range<usize> {
+        let [start, end] = self.spans[index].value;
+        start as usize..end as usize
+    }
+
+    /// The key and the value of each record.
+    #[inline]
+    pub fn excerpts(&self) -> impl Iterator<Item = [Excerpt<'_>; 2]> {
+        let excerpt = |[start, end]: [u32; 2]| {
+            Excerpt::of(&self.bytes, start as usize..end as usize).unwrap_or([].as_slice().into())
+        };
+        self.spans.iter().map(move |span| [excerpt(span.key), excerpt(span.value)])
+    }
+
+    /// How many bytes the key and the value of each record have together.
+    #[inline]
+    pub fn sizes(&self) -> impl Iterator<Item = usize> {
+        self.spans
+            .iter()
+            .map(|Span { key, value, .. }| (key[1] - key[0]) as usize + (value[1] - value[0]) as usize)
+    }
+
     /// How many records came before the one at `index` in its file or split, dropped ones included.
     #[inline]
     pub fn number(&self, index: usize) -> u64 {
@@ -209,7 +240,7 @@ impl Batch {
         Ok(count)
     }
 
-    /// The bytes that [`fill`](Self::fill) has read.
+    /// The bytes that [`fill`](Self::fill) has read, or that the records were put into.
     #[inline]
     pub fn filled(&self) -> &[u8] {
         &self.bytes[..self.filled]

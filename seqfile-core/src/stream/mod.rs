@@ -4,8 +4,10 @@
 //! [`Stage`]s. An operator such as a filter is a source that adds a stage of its own. A [`Pipeline`] runs the
 //! stages on the process's one pool of threads, and hands on batches and errors in order.
 
+mod ahead;
 mod batch;
-mod clock;
+pub(crate) mod clock;
+mod excerpt;
 mod origin;
 mod pipeline;
 mod pool;
@@ -18,12 +20,14 @@ mod staged;
 
 use std::sync::Arc;
 
+pub use ahead::{CutAhead, end_of_window};
 pub(crate) use batch::Span;
 pub use batch::{Batch, Sequel};
-pub use clock::serial_share;
+pub use clock::{serial_share, start_clock};
+pub use excerpt::Excerpt;
 pub use origin::{Origin, Place};
 pub use pipeline::Pipeline;
-pub use pool::{Ordered, limit_bytes_in_flight, set_threads, threads};
+pub use pool::{Ordered, has_helpers, limit_bytes_in_flight, set_threads, threads};
 pub use record::Record;
 pub(crate) use record::Whereabouts;
 pub use records::Records;
@@ -127,7 +131,7 @@ pub trait Sink: Send {
         Need::Records
     }
 
-    /// Takes the next batch, which must have been through the encoder.
+    /// Takes the next batch, which must have been through the encoder. It may leave other records in its place.
     fn append_encoded(&mut self, batch: &mut Batch) -> Result<()>;
 
     /// Takes the next batch, and does all the work that is left on it on this thread. [`copy`] uses all threads.

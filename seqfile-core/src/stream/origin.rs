@@ -40,6 +40,11 @@ impl Origin {
         Self { first_record, ..Self::default() }
     }
 
+    /// Says how many records came before the batch.
+    pub fn after(self, first_record: u64) -> Self {
+        Self { first_record, ..self }
+    }
+
     /// Says that the batch starts at this byte offset.
     pub fn at_offset(self, offset: u64) -> Self {
         Self { start: Start::Offset(offset), ..self }

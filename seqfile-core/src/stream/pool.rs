@@ -52,12 +52,21 @@ pub fn threads() -> usize {
     THREADS.load(Relaxed)
 }
 
+/// Whether a job that is submitted here may run on another thread.
+pub fn has_helpers() -> bool {
+    threads() > 1 && !IS_IN_JOB.get()
+}
+
 /// Lets the work in flight hold at most `bytes` from now on, and gives how much it may hold then.
 ///
 /// Without a limit, that is 12 MiB and 8 more for each thread.
 pub fn limit_bytes_in_flight(bytes: usize) -> usize {
     MOST_BYTES.store(bytes, Relaxed);
     budget()
+}
+
+pub(super) fn is_in_job() -> bool {
+    IS_IN_JOB.get()
 }
 
 fn budget() -> usize {
@@ -129,8 +138,7 @@ impl<T: Send + 'static> Ordered<T> {
 
     /// Whether a job that holds `weight` bytes may be submitted now. An empty queue always has room.
     pub fn has_room(&self, weight: usize) -> bool {
-        let threads = threads();
-        let is_short = threads > 1 && !IS_IN_JOB.get() && self.pending.len() < threads * JOBS_PER_THREAD;
+        let is_short = has_helpers() && self.pending.len() < threads() * JOBS_PER_THREAD;
         self.pending.is_empty() || is_short && BYTES_IN_FLIGHT.load(Relaxed) + weight <= budget()
     }
 
@@ -144,7 +152,7 @@ impl<T: Send + 'static> Ordered<T> {
         let run = move || {
             let was_in_job = IS_IN_JOB.replace(true);
             let job = || panic::catch_unwind(AssertUnwindSafe(job));
-            sender.send(if was_in_job { job() } else { clock::counted(job) }).ok();
+            sender.send(if was_in_job { job() } else { clock::in_job(job) }).ok();
             IS_IN_JOB.set(was_in_job);
             drop(running);
         };
@@ -157,6 +165,11 @@ impl<T: Send + 'static> Ordered<T> {
         self.pending.front().is_some_and(|oldest| {
             Arc::strong_count(&oldest.running) == 1 || BYTES_IN_FLIGHT.load(Relaxed) > budget() * 5 / 4
         })
+    }
+
+    /// Whether no result is left to take.
+    pub fn is_empty(&self) -> bool {
+        self.pending.is_empty()
     }
 
     /// Waits for the result of the oldest job, if there is one.

@@ -8,6 +8,7 @@ use seqfile_classes::json;
 use seqfile_core::class::utf8;
 use seqfile_core::loss::Losses;
 use seqfile_core::model::{Field, Type, Value};
+use seqfile_core::stream::Excerpt;
 use seqfile_core::wording::counted;
 use seqfile_core::{Error, Result};
 use seqfile_table::array::{RowError, RowResult};
@@ -115,7 +116,7 @@ impl Cells {
 
     /// A cell's text, or `None` if it is null.
     #[inline(always)]
-    fn text(&self, cell: Cell, data_type: &Type) -> Option<&[u8]> {
+    fn text(&self, cell: Cell, data_type: &Type) -> Option<Excerpt<'_>> {
         let text = cell.text(&self.bytes);
         let is_null = match (data_type, &self.layout.null) {
             (_, Some(word)) if word == text => true,
@@ -123,7 +124,7 @@ impl Cells {
             (Type::Bytes, _) if cell.is_quoted => false,
             _ => text.trim_ascii_start().is_empty(),
         };
-        (!is_null).then_some(text)
+        Excerpt::of(&self.bytes, cell.start as usize..cell.end as usize).filter(|_| !is_null)
     }
 
     fn read_cell<'a>(&self, text: &'a [u8], field: &Field) -> Result<Value<'a>> {

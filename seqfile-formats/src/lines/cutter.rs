@@ -1,44 +1,67 @@
 //! Finds the lines of a file or of a split, by the rules of Hadoop's `LineRecordReader`.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use memchr::memmem::Finder;
 use seqfile_core::loss::LossKind;
-use seqfile_core::storage::Input;
-use seqfile_core::stream::{BATCH_SIZE, Batch, Origin};
+use seqfile_core::storage::{Input, SharedFile};
+use seqfile_core::stream::{Batch, CutAhead, Origin, end_of_window};
 use seqfile_core::{Error, Result, Schema, limits};
 
 use super::bzip2::SplitBlocks;
 use super::{LineReader, decompressed, unnamed_gzip};
 use crate::Encoding;
 
+/// How much is read past the end of a batch, so that its last line is likely to be whole.
+const OVERHANG: usize = 2 << 10;
+/// A worker that has to guess where lines start takes none that is longer, so a wrong guess costs little.
+const MAX_GUESSED_SIZE: usize = 1 << 20;
+
 pub(super) struct Cutter {
     input: Input,
-    delimiter: Option<Finder<'static>>,
-    /// Lines that start before this belong to an earlier split.
-    first: u64,
-    /// Where the split ends. In a bzip2 file that shows only once its blocks are decompressed.
-    end: Arc<AtomicU64>,
+    rules: Rules,
+    ahead: Option<CutAhead<Marked>>,
     has_relative_offsets: bool,
-    skips_blank_lines: bool,
-    limit: usize,
     /// The number of the next line, if it is known.
     line: Option<u64>,
     records: u64,
     is_done: bool,
 }
 
+/// What makes a line, and which lines are wanted.
+#[derive(Clone)]
+struct Rules {
+    delimiter: Option<Finder<'static>>,
+    /// Lines that start before this belong to an earlier split.
+    first: u64,
+    /// Where the split ends. In a bzip2 file that shows only once its blocks are decompressed.
+    end: Arc<AtomicU64>,
+    skips_blank_lines: bool,
+    /// Whether a record's place is its line, and not its offset.
+    counts_lines: bool,
+    limit: usize,
+}
+
+/// What was learnt of the lines of one batch.
+struct Marked {
+    /// The offset of the first that is wanted.
+    start: u64,
+    lines: u64,
+    is_last: bool,
+}
+
 impl Cutter {
     /// For Hadoop's formats, where every line is a record and bytes are only decoded on request.
     pub(super) fn undecoded(input: Input, options: &LineReader) -> Result<Self> {
         let mut cutter = Self::new(input, options)?;
-        if cutter.first == 0 && options.encoding.is_none() && looks_like_utf16(&mut cutter.input)? {
+        if cutter.rules.first == 0 && options.encoding.is_none() && looks_like_utf16(&mut cutter.input)? {
             let error = Error::value("this looks like UTF-16, which comes out garbled")
                 .suggest("use {encoding=utf-16}");
             options.losses.report_whole(LossKind::File, None, error.in_file(cutter.name()))?;
         }
-        if cutter.first == 0
+        if cutter.rules.first == 0
             && let Some(error) = unnamed_gzip(&mut cutter.input)?
         {
             options.losses.report_whole(LossKind::File, None, error)?;
@@ -48,9 +71,10 @@ impl Cutter {
 
     /// For our own formats, where blank lines mean nothing and UTF-16 is known by its mark.
     pub(super) fn decoded(input: Input, options: &LineReader) -> Result<Self> {
-        let mut cutter = Self { skips_blank_lines: true, ..Self::new(input, options)? };
+        let mut cutter = Self::new(input, options)?;
+        cutter.rules.skips_blank_lines = true;
         unnamed_gzip(&mut cutter.input)?.map_or(Ok(()), Err)?;
-        if let (0, Some(utf16)) = (cutter.first, Encoding::of_utf16_mark(&mut cutter.input)?) {
+        if let (0, Some(utf16)) = (cutter.rules.first, Encoding::of_utf16_mark(&mut cutter.input)?) {
             options.split.map_or(Ok(()), |_| Err(cannot_split_decoded(cutter.name())))?;
             cutter.input = utf16.decode(cutter.input);
         }
@@ -95,15 +119,19 @@ impl Cutter {
                 Some(encoding) => encoding.decode(input),
                 None => input,
             },
-            delimiter: delimiter.map(|delimiter| Finder::new(delimiter).into_owned()),
+            rules: Rules {
+                delimiter: delimiter.map(|delimiter| Finder::new(delimiter).into_owned()),
+                first,
+                end,
+                skips_blank_lines: false,
+                counts_lines: first == 0,
+                limit: options.max_record_size,
+            },
+            ahead: None,
             has_relative_offsets: first > 0 && options.codec.is_some(),
-            skips_blank_lines: false,
-            limit: options.max_record_size,
             line: (first == 0).then_some(1),
             records: 0,
             is_done: false,
-            first,
-            end,
         })
     }
 
@@ -121,34 +149,72 @@ impl Cutter {
     pub fn cut(&mut self, batch: &mut Batch, schema: &Arc<Schema>) -> Result<Option<u64>> {
         while !self.is_done {
             let offset = self.input.position();
-            let origin = Origin::new(self.name(), self.records);
-            batch.begin(
-                schema,
-                self.line.map_or(origin.clone().at_offset(offset), |line| origin.at_line(line)),
-            );
-
-            let first_offset = self.mark_lines(batch, offset).map_err(|error| match self.line {
+            let marked = self.mark_lines(batch, schema).map_err(|error| match self.line {
                 Some(line) => error.in_file(self.name()).at_line(line),
                 None => error.in_file(self.name()).at_offset(offset),
             })?;
+            let origin = batch.origin().clone().after(self.records);
+            batch.set_origin(self.line.map_or(origin.clone(), |line| origin.at_line(line)));
+
+            self.line = self.line.map(|line| line + marked.lines);
+            self.is_done = marked.is_last;
             if !batch.is_empty() {
                 self.records += batch.len() as u64;
-                return Ok(Some(first_offset));
+                return Ok(Some(marked.start));
             }
         }
         Ok(None)
     }
 
-    /// Gives the offset of the first line that it marked.
-    fn mark_lines(&mut self, batch: &mut Batch, offset: u64) -> Result<u64> {
+    fn mark_lines(&mut self, batch: &mut Batch, schema: &Arc<Schema>) -> Result<Marked> {
+        let ahead = self.ahead.get_or_insert_with(|| {
+            let (rules, schema) = (self.rules.clone(), schema.clone());
+            CutAhead::new(rules.end.load(Ordering::Relaxed), move |file, window, batch| {
+                rules.mark_window(file, window, batch, &schema)
+            })
+        });
+        if let Some(marked) = ahead.take(&mut self.input, batch)? {
+            batch.set_schema(schema);
+            return Ok(marked);
+        }
+        let until = end_of_window(self.input.position());
+        self.rules.mark(&mut self.input, until, batch, schema)
+    }
+}
+
+impl Rules {
+    /// Marks the lines that seem to start in `window`, for a worker that does not know where the first does.
+    fn mark_window(
+        &self,
+        file: &SharedFile,
+        window: Range<u64>,
+        batch: &mut Batch,
+        schema: &Arc<Schema>,
+    ) -> Option<(Range<u64>, Marked)> {
+        let mut input = file.at(window.start.checked_sub(self.width() as u64)?).ok()?;
+        let rules = Self {
+            first: window.start.max(self.first),
+            limit: self.limit.min(MAX_GUESSED_SIZE),
+            ..self.clone()
+        };
+        let marked =
+            rules.mark(&mut input, window.end, batch, schema).ok().filter(|marked| marked.lines > 0)?;
+        Some((marked.start..input.position(), marked))
+    }
+
+    /// Marks the lines that start before `until`, or at least the first of them.
+    fn mark(&self, input: &mut Input, until: u64, batch: &mut Batch, schema: &Arc<Schema>) -> Result<Marked> {
+        let offset = input.position();
+        batch.begin(schema, Origin::new(input.name(), 0).at_offset(offset));
+
         // A long line doubles the read each time, so searching it again stays linear.
-        let mut is_last = batch.fill(&mut self.input, BATCH_SIZE)? == 0;
+        let mut is_last = batch.fill(input, (until - offset) as usize + OVERHANG)? == 0;
         while !is_last && self.find_end(batch.filled(), is_last).is_none() {
             if batch.filled().len() > self.limit.saturating_add(self.width() + 1) {
                 return Err(limits::too_large("the line", self.limit));
             }
             let more = batch.filled().len().min(self.limit + self.width() + 2 - batch.filled().len());
-            is_last = batch.fill(&mut self.input, more)? == 0;
+            is_last = batch.fill(input, more)? == 0;
         }
 
         let last_start = self.end.load(Ordering::Relaxed).saturating_add(self.width() as u64 - 1);
@@ -158,7 +224,7 @@ impl Cutter {
         while let Some((length, size)) = self.find_end(&batch.filled()[start..], is_last) {
             let position = offset + start as u64;
             let bytes = &batch.filled()[start..start + length];
-            if position > last_start || length > self.limit && start > 0 {
+            if position > last_start || position >= until || length > self.limit && start > 0 {
                 break;
             }
             if length > self.limit {
@@ -174,20 +240,19 @@ impl Cutter {
                 self.skips_blank_lines && bytes[mark..].iter().all(|byte| matches!(byte, b' ' | b'\r'));
             if position < self.first {
                 first_offset = position + size as u64;
-            } else if !is_blank && mark < size {
-                batch.mark(
-                    start..start + size,
-                    start + mark..start + length,
-                    if self.line.is_some() { lines } else { start },
-                );
+            } else {
+                if !is_blank && mark < size {
+                    let distance = if self.counts_lines { lines } else { start };
+                    batch.mark(start..start + size, start + mark..start + length, distance);
+                }
+                lines += 1;
             }
-            (start, lines) = (start + size, lines + 1);
+            start += size;
         }
 
-        self.is_done = is_last && start == batch.filled().len() || offset + start as u64 > last_start;
-        self.line = self.line.map(|line| line + lines as u64);
-        batch.unfill(&mut self.input, start);
-        Ok(first_offset)
+        let is_last = is_last && start == batch.filled().len() || offset + start as u64 > last_start;
+        batch.unfill(input, start);
+        Ok(Marked { start: first_offset, lines: lines as u64, is_last })
     }
 
     fn width(&self) -> usize {

@@ -10,6 +10,7 @@ use nom::number::complete::be_u32;
 use seqfile_classes::hive::{HiveText, report_extra};
 use seqfile_core::class::DataInput;
 use seqfile_core::model::Type;
+use seqfile_core::stream::Excerpt;
 use seqfile_core::{Result, limits};
 use seqfile_table::ColumnSource;
 use seqfile_table::array::{Builder, RowError, RowResult};
@@ -134,7 +135,7 @@ struct Column {
 impl Column {
     /// The cells of `rows`, which rise.
     #[inline(always)]
-    fn cells(&self, first_row: usize, rows: &[u32]) -> impl Iterator<Item = &[u8]> {
+    fn cells(&self, first_row: usize, rows: &[u32]) -> impl Iterator<Item = Excerpt<'_>> {
         let mut at = self.runs.partition_point(|run| run.first_row as usize <= first_row).saturating_sub(1);
         rows.iter().map(move |&row| {
             let row = first_row as u32 + row;
@@ -145,7 +146,8 @@ impl Column {
                 at += 1;
             }
             let run = &self.runs[at];
-            &self.bytes[(run.start + (row - run.first_row) * run.length) as usize..][..run.length as usize]
+            let start = (run.start + (row - run.first_row) * run.length) as usize;
+            Excerpt::of(&self.bytes, start..start + run.length as usize).expect("the runs were checked")
         })
     }
 }
@@ -201,19 +203,21 @@ impl Slice {
             return fill_hive_text(text, place, builder, cells.map(Some), is_careful, true, &layout.losses);
         }
         let Some(binary) = class.and_then(|class| class.serialization()) else {
-            cells.for_each(|cell| builder.push_bytes(cell));
+            cells.for_each(|cell| builder.push_excerpt(cell));
             return Ok(());
         };
         let is_string = *builder.data_type() == Type::String;
-        let cells = cells.map(|cell| match cell {
+        let cells = cells.map(|cell| match cell.bytes() {
             [] => None,
-            EMPTY_STRING if is_string => Some(&[][..]),
+            EMPTY_STRING if is_string => cell.part(0..0),
             _ => Some(cell),
         });
         let filled = fill_binary(binary, place, builder, cells, is_careful, &layout.losses);
         filled.map_err(|RowError { row, error }| {
-            let is_text =
-                column.cells(self.first_row, rows).flatten().all(|byte| (b' '..=b'~').contains(byte));
+            let is_text = column
+                .cells(self.first_row, rows)
+                .flat_map(Excerpt::bytes)
+                .all(|byte| (b' '..=b'~').contains(byte));
             RowError { row, error: if is_text && !is_string { error.hint(TEXT_CELLS) } else { error } }
         })
     }
@@ -239,8 +243,11 @@ impl ColumnSource for Slice {
         let is_blank = |cell: &[u8]| text.map_or(cell.is_empty(), |text| text.is_blank(cell));
         for place in layout.wanted.len()..self.group.stored.len() {
             let column = self.group.column(place).map_err(RowError::at(0))?;
-            for (row, cell) in
-                column.cells(self.first_row, rows).enumerate().filter(|(_, cell)| !is_blank(cell))
+            for (row, cell) in column
+                .cells(self.first_row, rows)
+                .map(Excerpt::bytes)
+                .enumerate()
+                .filter(|(_, cell)| !is_blank(cell))
             {
                 report_extra(cell, place, None, &layout.losses).map_err(RowError::at(row))?;
             }
@@ -249,8 +256,15 @@ impl ColumnSource for Slice {
     }
 
     fn stored_cells(&self, row: u32) -> Result<Option<Vec<Vec<u8>>>> {
-        let cell =
-            |place| Ok(self.group.column(place)?.cells(self.first_row, &[row]).flatten().copied().collect());
+        let cell = |place| {
+            Ok(self
+                .group
+                .column(place)?
+                .cells(self.first_row, &[row])
+                .flat_map(Excerpt::bytes)
+                .copied()
+                .collect())
+        };
         (0..self.group.stored.len()).map(cell).collect::<Result<_>>().map(Some)
     }
 

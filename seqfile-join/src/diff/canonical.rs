@@ -4,12 +4,13 @@
 //! as that type stays as it is, and so differs.
 
 use std::borrow::Cow;
+use std::hint::select_unpredictable;
 
 use seqfile_classes::calendar::Zone;
 use seqfile_classes::json;
 use seqfile_core::Result;
 use seqfile_core::model::{Decimal, Field, Time, Timestamp, Type, Value};
-use seqfile_table::array::{Values, View};
+use seqfile_table::array::{RowError, RowResult, Values, View, excerpt};
 
 use super::json_tree::Node;
 use super::theirs::{Theirs, folded};
@@ -105,23 +106,49 @@ impl Canonical {
         Ok(())
     }
 
-    /// Appends what [`write`](Self::write) would for a row of a column.
-    #[inline(always)]
-    pub fn write_cell(&self, view: &View<'_>, row: usize, theirs: &Theirs, out: &mut Vec<u8>) -> Result<()> {
+    /// Appends to each of `outs` what [`write`](Self::write) would for its row of a column, from the row `first` on.
+    pub fn write_column(
+        &self,
+        view: &View<'_>,
+        first: usize,
+        theirs: &Theirs,
+        outs: &mut [Vec<u8>],
+    ) -> RowResult<()> {
+        #[inline(always)]
+        fn each(view: &View<'_>, first: usize, outs: &mut [Vec<u8>], write: impl Fn(usize, &mut Vec<u8>)) {
+            let has_nulls = view.has_nulls();
+            for (row, out) in (first..).zip(outs) {
+                if has_nulls && view.is_null(row) { out.push(NULL) } else { write(row, out) }
+            }
+        }
+
         match view.values {
-            _ if view.is_null(row) => out.push(NULL),
-            Values::Int32(numbers) => write_short_number(numbers[row].into(), 0, out),
-            Values::Int64(numbers) => write_short_number(numbers[row], 0, out),
-            Values::Decimal(numbers, scale) => write_number(numbers[row], -i32::from(scale), out),
-            Values::Date(days) => {
+            Values::Int32(numbers) => {
+                each(view, first, outs, |row, out| write_short_number(numbers[row].into(), 0, out))
+            }
+            Values::Int64(numbers) => {
+                each(view, first, outs, |row, out| write_short_number(numbers[row], 0, out))
+            }
+            Values::Decimal(numbers, scale) => {
+                each(view, first, outs, |row, out| write_number(numbers[row], -i32::from(scale), out))
+            }
+            Values::Date(days) => each(view, first, outs, |row, out| {
                 // A day has 864 × 10¹¹ nanoseconds.
                 out.push(Tag::Moment as u8);
                 write_short_number(i64::from(days[row]) * 864, 11, out);
+            }),
+            Values::String(texts) if theirs.data_type == Type::String => {
+                each(view, first, outs, |row, out| {
+                    let text = excerpt(texts, row);
+                    write_count(Tag::Bytes, text.len(), out);
+                    text.append_to(out);
+                })
             }
-            Values::String(texts) if matches!(theirs.data_type, Type::String) => {
-                write_bytes(Tag::Bytes, texts.value(row).as_bytes(), out);
+            _ => {
+                for (row, out) in (first..).zip(outs) {
+                    self.write(&view.value(row), theirs, out).map_err(RowError::at(row))?;
+                }
             }
-            _ => self.write(&view.value(row), theirs, out)?,
         }
         Ok(())
     }
@@ -263,7 +290,7 @@ fn has_leading_zero(text: &str) -> bool {
 }
 
 /// `digits` × 10^`exponent`.
-#[inline]
+#[inline(always)]
 fn write_number(digits: i128, exponent: i32, out: &mut Vec<u8>) {
     // Dividing 128 bits is slow.
     match i64::try_from(digits) {
@@ -274,20 +301,23 @@ fn write_number(digits: i128, exponent: i32, out: &mut Vec<u8>) {
 
 #[inline(always)]
 fn write_short_number(mut digits: i64, mut exponent: i32, out: &mut Vec<u8>) {
-    while digits != 0 && digits % 10 == 0 {
+    // Many numbers end in one zero, in no pattern, so the first takes no branch.
+    let has_zero = digits % 10 == 0;
+    digits = select_unpredictable(has_zero, digits / 10, digits);
+    exponent += i32::from(has_zero);
+    while digits % 10 == 0 && digits != 0 {
         digits /= 10;
         exponent += 1;
     }
     let length = (72 - (digits ^ digits >> 63).leading_zeros() as usize) / 8;
-    let exponent = if digits == 0 { 0 } else { exponent as u16 };
-    // One store of a fixed size is quicker than three of the right sizes.
-    let low_digits = u128::from(digits as u64 & u64::MAX >> (64 - 8 * length));
-    let bytes = Tag::Number as u128
-        | (length as u128) << 8
-        | (low_digits | u128::from(exponent) << (8 * length)) << 16;
-    let end = out.len() + 4 + length;
-    out.extend_from_slice(&bytes.to_le_bytes());
-    out.truncate(end);
+    let exponent = select_unpredictable(digits == 0, 0, exponent as u16);
+
+    // Stores of fixed sizes that overlap are quicker than those of the right sizes.
+    let start = out.len();
+    let [a, b, c, d, e, f, g, h] = digits.to_le_bytes();
+    out.extend_from_slice(&[Tag::Number as u8, length as u8, a, b, c, d, e, f, g, h, 0, 0]);
+    out[start + 2 + length..][..2].copy_from_slice(&exponent.to_le_bytes());
+    out.truncate(start + 4 + length);
 }
 
 fn write_long_number(mut digits: i128, mut exponent: i32, out: &mut Vec<u8>) {
@@ -370,10 +400,10 @@ mod tests {
             let column = array::build(&data_type, values.len(), |row| Ok(values[row].clone())).unwrap();
             let theirs = Theirs::new(&data_type);
             for (row, value) in values.iter().enumerate() {
-                let [mut quick, mut plain] = [Vec::new(), Vec::new()];
-                canonical.write_cell(&View::new(&column, &data_type), row, &theirs, &mut quick).unwrap();
+                let (mut quick, mut plain) = ([Vec::new()], Vec::new());
+                canonical.write_column(&View::new(&column, &data_type), row, &theirs, &mut quick).unwrap();
                 canonical.write(value, &theirs, &mut plain).unwrap();
-                assert_eq!(quick, plain, "{value:?}");
+                assert_eq!(quick, [plain], "{value:?}");
             }
         }
     }

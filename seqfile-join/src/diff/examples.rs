@@ -1,4 +1,4 @@
-//! The second reading of an input: the rows of a few buckets in which the two disagree.
+//! The second reading of an input: the rows of a few buckets in which the two disagree, and the sums of its columns.
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashSet};
@@ -8,10 +8,12 @@ use seqfile_core::Result;
 use seqfile_core::model::Value;
 use seqfile_table::{Table, TableBatch};
 
-use super::Example;
-use super::matching::{Cell, Reading, Row};
+use super::columns::{ColumnSums, Hashes};
+use super::matching::{Cell, Reading};
 use super::report::json_of;
-use super::sums::{BUCKETS, Digest, Sums};
+use super::row::{self, Row};
+use super::sums::{BUCKETS, Sums, bucket_of};
+use super::{Digest, Example};
 
 /// A cell with more JSON than this is cut short, which bounds the memory that a bucket's rows take.
 const MAX_CELL_SIZE: usize = 300;
@@ -37,29 +39,33 @@ impl Suspects {
         ))
     }
 
-    pub fn find(&self, table: Table, reading: &Arc<Reading>) -> Result<Found> {
+    pub fn find(&self, table: Table, reading: &Arc<Reading>) -> Result<(Found, ColumnSums)> {
         let buckets = self.0.clone();
         let reading = reading.clone();
         let mut found = Found::new();
+        let mut columns = ColumnSums::new(reading.cells.len());
         let of_batch = move |batch: &mut TableBatch| {
             let mut found = Found::new();
-            reading.for_each(batch, |row| {
-                let digest = Digest::of(row);
-                if buckets.contains(&digest.bucket()) {
+            let mut hashes = Hashes::default();
+            row::for_each(&reading, batch, |row| {
+                hashes.add(row);
+                if buckets.contains(&bucket_of(row.digest)) {
                     found
-                        .entry(digest)
+                        .entry(row.digest)
                         .or_insert_with(|| Example { row: as_json(row, &reading), times: 0 })
                         .times += 1;
                 }
             })?;
-            Ok(found)
+            Ok((found, hashes))
         };
         for part in table.run(of_batch) {
-            for (digest, Example { row, times }) in part? {
+            let (more, hashes) = part?;
+            columns.add(hashes);
+            for (digest, Example { row, times }) in more {
                 found.entry(digest).or_insert(Example { row, times: 0 }).times += times;
             }
         }
-        Ok(found)
+        Ok((found, columns))
     }
 }
 

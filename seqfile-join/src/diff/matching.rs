@@ -9,11 +9,11 @@ use seqfile_classes::json;
 use seqfile_core::model::{Field, Type, Value, match_fields};
 use seqfile_core::stream::KeyRole;
 use seqfile_core::{Result, Schema};
-use seqfile_table::array::{RowResult, View, each_row};
-use seqfile_table::{TableBatch, TableSchema};
+use seqfile_table::TableSchema;
+use seqfile_table::array::View;
 
 use super::Form;
-use super::canonical::{Canonical, NULL, as_value};
+use super::canonical::{Canonical, as_value};
 use super::theirs::Theirs;
 
 /// The last column where JSON objects stand for rows. It holds what they have beyond the other input's columns.
@@ -28,7 +28,7 @@ pub struct Matching {
 
 /// One input's way to the compared cells.
 pub struct Reading {
-    columns: TableSchema,
+    pub columns: TableSchema,
     /// The compared columns, in the order of their names.
     pub cells: Vec<Cell>,
     /// The places in `cells` of the columns that rows are summed up by.
@@ -38,14 +38,15 @@ pub struct Reading {
     /// A folder without files does not.
     pub knows_columns: bool,
     objects: Option<Objects>,
-    canonical: Canonical,
+    has_members: bool,
+    pub canonical: Canonical,
 }
 
 pub struct Cell {
     pub name: String,
     /// Its place in `columns`, unless it is a member of the JSON objects.
-    place: Option<usize>,
-    theirs: Theirs,
+    pub place: Option<usize>,
+    pub theirs: Theirs,
 }
 
 impl Cell {
@@ -167,33 +168,6 @@ impl Matching {
     }
 }
 
-/// One row of an input, as it is compared.
-pub struct Row<'a> {
-    /// For each cell, its column unless it is one of the `members`.
-    columns: &'a [Option<&'a View<'a>>],
-    index: usize,
-    members: &'a [Value<'a>],
-    /// The canonical bytes of all cells, and where each starts, and where one more would.
-    bytes: &'a [u8],
-    starts: &'a [usize],
-}
-
-impl<'a> Row<'a> {
-    pub fn value(&self, place: usize) -> Value<'a> {
-        self.columns[place].map_or_else(|| self.members[place].clone(), |view| view.value(self.index))
-    }
-
-    pub fn cell(&self, place: usize) -> &[u8] {
-        &self.bytes[self.starts[place]..self.starts[place + 1]]
-    }
-
-    /// Nulls at the end are left out, so that the column for other members changes no digest.
-    pub fn bytes(&self) -> &[u8] {
-        let last = (0..self.columns.len()).rfind(|&place| self.cell(place) != [NULL]);
-        &self.bytes[..last.map_or(0, |place| self.starts[place + 1])]
-    }
-}
-
 impl Reading {
     /// `pairs` are the places of the compared fields in `ours` and in `theirs`.
     fn new(ours: &Offer, theirs: &Offer, pairs: &[(usize, usize)], canonical: Canonical) -> Self {
@@ -221,34 +195,30 @@ impl Reading {
         let knows_columns = ours.fields().iter().any(is_known);
         let unmatched = ours.beyond(theirs).into_iter().filter(is_known);
         let unmatched = unmatched.map(|field| field.name().into()).collect();
-        Self { columns: ours.columns.clone(), cells, partition, unmatched, knows_columns, objects, canonical }
+        let has_members = cells.iter().any(|cell| cell.place.is_none());
+        Self {
+            columns: ours.columns.clone(),
+            cells,
+            partition,
+            unmatched,
+            knows_columns,
+            objects,
+            has_members,
+            canonical,
+        }
     }
 
-    /// Calls `visit` with each row of `batch`.
-    pub fn for_each(&self, batch: &mut TableBatch, mut visit: impl FnMut(&Row<'_>)) -> RowResult<()> {
-        let arrays = batch.all_columns(&self.columns)?;
-        let views = View::all(&arrays, self.columns.fields());
-        let columns: Vec<_> = self.cells.iter().map(|cell| cell.place.map(|place| &views[place])).collect();
+    /// For each cell, the member of the JSON object in `row`; or nothing, if neither input has such objects.
+    #[inline]
+    pub fn members(&self, views: &[View<'_>], row: usize) -> Result<Vec<Value<'static>>> {
+        if !self.has_members {
+            return Ok(Vec::new());
+        }
         let mut members = vec![Value::Null; self.cells.len()];
-        let mut bytes = Vec::new();
-        let mut starts = vec![0; self.cells.len() + 1];
-        each_row(batch.len(), |index| {
-            View::fetch_ahead(&views, index);
-            if let Some(objects) = &self.objects {
-                members.fill(Value::Null);
-                objects.spread(&views[objects.place].value(index), &mut members)?;
-            }
-            bytes.clear();
-            for (place, (cell, column)) in self.cells.iter().zip(&columns).enumerate() {
-                match column {
-                    Some(view) => self.canonical.write_cell(view, index, &cell.theirs, &mut bytes)?,
-                    None => self.canonical.write(&members[place], &cell.theirs, &mut bytes)?,
-                }
-                starts[place + 1] = bytes.len();
-            }
-            visit(&Row { columns: &columns, index, members: &members, bytes: &bytes, starts: &starts });
-            Ok(())
-        })
+        if let Some(objects) = &self.objects {
+            objects.spread(&views[objects.place].value(row), &mut members)?;
+        }
+        Ok(members)
     }
 }
 

@@ -13,16 +13,19 @@
 //! ```
 //!
 //! Columns are matched by name, and each cell is written in a form that equal values share. The SHA-256 of each row is
-//! added to a sum, so order plays no part and nothing is kept. Smaller sums, by column and by bucket of rows, tell where
-//! two inputs differ. A second reading then picks up the rows of a few buckets that disagree.
+//! added to a sum, so order plays no part and nothing is kept. Smaller sums, by bucket of rows, tell where two
+//! inputs differ. A second reading then picks up the rows of a few buckets that disagree, and sums up each column.
 
 mod audit;
 mod canonical;
+mod columns;
+mod digest;
 mod examples;
 mod json_tree;
 mod matching;
 mod proof;
 mod report;
+mod row;
 mod serialized;
 mod sums;
 mod theirs;
@@ -31,14 +34,14 @@ use seqfile_classes::calendar::Zone;
 use seqfile_core::{Error, ErrorKind, Result};
 
 pub use audit::Audit;
+pub use digest::Digest;
 pub use proof::{Proof, ProofSide};
 pub use report::{Example, Partition, Report, Side, Summary};
-pub use sums::Digest;
 
 use examples::Suspects;
 use matching::Matching;
 use seqfile_table::Stream;
-use sums::Sums;
+use sums::{Extras, Sums};
 
 /// What an input's format cannot tell about its values.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -146,25 +149,31 @@ impl Diff {
     ) -> Result<Report> {
         let matching = Matching::new((source_a.schema(), a.form), (source_b.schema(), b.form), &self.zone);
         let losses = [source_a.schema().losses().clone(), source_b.schema().losses().clone()];
-        let sums_a = Sums::of(source_a.into_table(), &matching.a, self.audits)?;
-        let sums_b = Sums::of(source_b.into_table(), &matching.b, self.audits)?;
+        let may_read_again = self.examples > 0 && a.is_repeatable && b.is_repeatable;
+        let extras = Extras { audits: self.audits, columns: !may_read_again };
+        let mut sums_a = Sums::of(source_a.into_table(), &matching.a, extras)?;
+        let mut sums_b = Sums::of(source_b.into_table(), &matching.b, extras)?;
 
         let mut report = Report::new((&a.name, &sums_a), (&b.name, &sums_b), &matching);
         for (side, losses) in [&mut report.a, &mut report.b].into_iter().zip(losses) {
             (side.losses, side.left_out) = (losses.counts(), losses.left_out());
         }
-        if sums_a.total == sums_b.total || self.examples == 0 {
+        if sums_a.total == sums_b.total {
             return Ok(report);
         }
-        if a.is_repeatable && b.is_repeatable {
+        if may_read_again {
             let suspects = Suspects::new(&sums_a, &sums_b, self.examples);
-            let rows_a = suspects.find((a.open)()?.into_table(), &matching.a)?;
-            let rows_b = suspects.find((b.open)()?.into_table(), &matching.b)?;
+            let (rows_a, rows_b);
+            (rows_a, sums_a.columns) = suspects.find((a.open)()?.into_table(), &matching.a)?;
+            (rows_b, sums_b.columns) = suspects.find((b.open)()?.into_table(), &matching.b)?;
             report.a.examples = examples::surplus(&rows_a, &rows_b, self.examples);
             report.b.examples = examples::surplus(&rows_b, &rows_a, self.examples);
-        } else {
+        } else if self.examples > 0 {
             report.notes.push("no rows are shown, since a pipe cannot be read twice".into());
         }
+        let differing = sums_a.columns.differing(&sums_b.columns, (sums_a.total.rows, sums_b.total.rows));
+        report.differing_columns =
+            differing.into_iter().map(|place| matching.a.cells[place].name.clone()).collect();
         Ok(report)
     }
 }

@@ -8,8 +8,9 @@ use seqfile_core::model::Value;
 use seqfile_core::wording::{counted, worded};
 
 use super::Audit;
+use super::Digest;
 use super::matching::{Matching, Reading};
-use super::sums::{Digest, Sums};
+use super::sums::Sums;
 
 /// What a comparison found. It prints as a few lines for a person, without the partitions that are equal.
 #[derive(Debug, Clone)]
@@ -114,7 +115,6 @@ impl Report {
         let mut partitions: Vec<_> = keys.into_iter().filter_map(partition).collect();
         partitions.sort_by(|left, right| left.name.cmp(&right.name));
 
-        let differing = matching.a.cells.iter().zip(0..).filter(|(_, place)| a.column_differs(b, *place));
         Self {
             a: side_a,
             b: side_b,
@@ -125,7 +125,7 @@ impl Report {
                 .filter(|cell| !cell.is_for_others())
                 .map(|cell| cell.name.clone())
                 .collect(),
-            differing_columns: differing.map(|(cell, _)| cell.name.clone()).collect(),
+            differing_columns: Vec::new(),
             partitions,
             notes: matching.notes.clone(),
             damaged_files: Vec::new(),

@@ -19,10 +19,13 @@ use seqfile_table::{Stream, find_column};
 
 pub use expression::{Expression, Operation, Table, TableFormat};
 
-use crate::cursor::{Cursor, CursorSource, Sorted};
-use crate::run::Run;
+use crate::cursor::Cursor;
+use crate::feed::Feed;
+use crate::lazy::in_turn;
+use crate::ranges::{Combine, Ranges, Share};
+use crate::run::Scratch;
 use crate::{Parts, Sorter, result_of};
-use product::Product;
+use product::{Operand, Product};
 
 pub fn join<P: Parts>(expression: Expression<P>, sorter: Sorter) -> Result<Stream> {
     let mut tables = Vec::new();
@@ -38,10 +41,10 @@ pub fn join<P: Parts>(expression: Expression<P>, sorter: Sorter) -> Result<Strea
     let order = sorter.order_of(&schema)?;
     let key_class = schema.key().clone();
     let flat = sorter.is_flat.then(|| flat::Plan::new(&tree, &tables, &schema)).transpose()?;
-    let current = Box::new(Run::default());
-    let has_strays = Arc::default();
-    let join = Join { tree, tables, sorter, order, key_class, next_part: 0, current, has_strays };
-    let tuples = CursorSource::lazy(schema, || Ok(join));
+    let schema = Arc::new(schema);
+    let tree = Tree { tree: Arc::new(tree), order, key_class, scratch: sorter.scratch() };
+    let mut join = Join { schema: schema.clone(), tree, tables, next_part: 0, has_strays: Arc::default() };
+    let tuples = in_turn(schema, std::iter::from_fn(move || join.open_next_part().transpose()));
     Ok(match flat {
         Some(plan) => plan.apply(tuples).into(),
         None => tuples.into(),
@@ -153,71 +156,72 @@ fn check_key_columns(first: &Schema, other: &Schema) -> Result<()> {
     Ok(())
 }
 
-struct Join<P> {
-    tree: Expression<usize>,
-    tables: Vec<P>,
-    sorter: Sorter,
+/// The joins, and the places of their tables.
+#[derive(Clone)]
+struct Tree {
+    tree: Arc<Expression<usize>>,
     order: Order,
     key_class: Class,
-    next_part: usize,
-    current: Box<dyn Cursor>,
-    has_strays: Arc<AtomicBool>,
+    scratch: Scratch,
 }
 
-impl<P: Parts> Join<P> {
-    fn open_next_part(&mut self, tree: &Expression<usize>) -> Result<Box<dyn Cursor>> {
+impl Tree {
+    /// The tables come in `shares` in the order in which the tree names them.
+    fn cursor(&self, tree: &Expression<usize>, shares: &mut impl Iterator<Item = Share>) -> Operand {
         match tree {
-            Expression::Table(index) => {
-                let table = &mut self.tables[*index];
-                let (Some(source), Some(schema)) =
-                    (table.open_part(self.next_part)?, table.part_schema().cloned())
-                else {
-                    return Ok(Box::new(Run::default()));
-                };
-                let place = (self.next_part, table.part_count());
-                let source =
-                    pairing::watch(restore_nulls(source), self.order.clone(), place, self.has_strays.clone());
-                Ok(Box::new(Sorted::new(source, crate::with_nulls(&schema), self.order.clone())))
-            }
+            Expression::Table(_) => Operand::Table(shares.next().expect("each table has a share")),
             Expression::Join(operation, children) => {
-                let children =
-                    children.iter().map(|child| self.open_next_part(child)).collect::<Result<_>>()?;
-                Ok(Box::new(Product::new(
+                let children = children.iter().map(|child| self.cursor(child, shares)).collect();
+                let order = self.order.clone();
+                Operand::Join(Box::new(Product::new(
                     *operation,
                     children,
-                    self.order.clone(),
+                    order,
                     &self.key_class,
-                    &self.sorter.scratch(),
+                    &self.scratch,
                 )))
             }
         }
     }
 }
 
-impl<P: Parts> Cursor for Join<P> {
-    #[inline]
-    fn advance(&mut self) -> Result<bool> {
-        while !self.current.advance()? {
-            if self.next_part == self.tables[0].part_count() {
-                if self.has_strays.load(Relaxed) {
-                    pairing::check(
-                        std::mem::take(&mut self.tables),
-                        &self.key_class,
-                        &self.order,
-                        self.sorter.scratch(),
-                    )?;
-                }
-                return Ok(false);
-            }
-            self.current = self.open_next_part(&self.tree.clone())?;
-            self.next_part += 1;
-        }
-        Ok(true)
-    }
+impl Combine for Tree {
+    const NEEDS_WHOLE_KEYS: bool = true;
 
-    #[inline]
-    fn record(&self) -> (&[u8], &[u8]) {
-        self.current.record()
+    fn combine(&self, shares: Vec<Share>) -> impl Cursor + 'static {
+        self.cursor(&self.tree, &mut shares.into_iter())
+    }
+}
+
+struct Join<P> {
+    schema: Arc<Schema>,
+    tree: Tree,
+    tables: Vec<P>,
+    next_part: usize,
+    has_strays: Arc<AtomicBool>,
+}
+
+impl<P: Parts> Join<P> {
+    fn open_next_part(&mut self) -> Result<Option<Ranges<Tree>>> {
+        let Tree { order, key_class, scratch, .. } = &self.tree;
+        let place = (self.next_part, self.tables[0].part_count());
+        if place.0 == place.1 {
+            if self.has_strays.load(Relaxed) {
+                pairing::check(std::mem::take(&mut self.tables), key_class, order, scratch.fresh())?;
+            }
+            return Ok(None);
+        }
+        self.next_part += 1;
+
+        let feed = |table: &mut P| {
+            let (Some(source), Some(schema)) = (table.open_part(place.0)?, table.part_schema()) else {
+                return Ok(Feed::default());
+            };
+            let source = pairing::watch(restore_nulls(source), order.clone(), place, self.has_strays.clone());
+            Ok(Feed::checked(source, crate::with_nulls(schema), order))
+        };
+        let feeds = self.tables.iter_mut().map(feed).collect::<Result<_>>()?;
+        Ok(Some(Ranges::new(self.schema.clone(), feeds, order.clone(), self.tree.clone())))
     }
 }
 

@@ -7,14 +7,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use seqfile_core::class::Order;
-use seqfile_core::stream::{Batch, Source, Staged};
+use seqfile_core::stream::{Batch, Records, Source, Staged};
 use seqfile_core::{Class, Error, ErrorKind, Result, Schema};
 
 use seqfile_table::key::{holds_null, restore_nulls};
 
 use crate::Parts;
-use crate::cursor::Cursor;
-use crate::merge::merge_parts;
+use crate::merge::Merger;
 use crate::run::Scratch;
 
 /// `source`, which sets `has_strays` if it holds a key that HashPartitioner would not put in `part` of `count`.
@@ -44,14 +43,15 @@ pub fn check<P: Parts>(tables: Vec<P>, key_class: &Class, order: &Order, scratch
     let names: Vec<_> =
         tables.iter().flat_map(|table| (0..count).map(|part| table.part_name(part))).collect();
     let schema = Arc::new(Schema::new(key_class.clone(), Class::named("LongWritable")));
-    let mut merged = merge_parts(Keys { tables, count, schema }, order.clone(), scratch)?;
+    let merger = Merger { schema: schema.clone(), order: order.clone(), scratch };
+    let mut merged = Records::new(merger.merge_parts(Keys { tables, count, schema })?);
 
     // The files that hold the current key, each by its place among all tables' parts.
     let mut current = Vec::new();
     let mut holders = Vec::new();
-    while merged.advance()? {
-        let (key, place) = merged.record();
-        let place = u64::from_be_bytes(place.try_into().unwrap_or_default()) as usize;
+    while let Some(record) = merged.read()? {
+        let key = record.key();
+        let place = u64::from_be_bytes(record.value().try_into().unwrap_or_default()) as usize;
         if holders.is_empty() || order.compare(&current, key).is_ne() {
             key.clone_into(&mut current);
             holders.clear();

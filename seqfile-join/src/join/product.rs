@@ -6,10 +6,35 @@ use seqfile_table::key::{holds_null, is_nullable};
 
 use super::Operation;
 use crate::cursor::{Cursor, compare};
+use crate::ranges::Share;
 use crate::run::{Run, Scratch};
 
 /// How many bytes of one key's values a source may hold before they spill.
 const MAX_GROUP_SIZE: usize = 4 << 20;
+
+/// What a join takes as a source.
+pub enum Operand {
+    Table(Share),
+    Join(Box<Product>),
+}
+
+impl Cursor for Operand {
+    #[inline(always)]
+    fn advance(&mut self) -> Result<bool> {
+        match self {
+            Self::Table(share) => share.advance(),
+            Self::Join(product) => product.advance(),
+        }
+    }
+
+    #[inline(always)]
+    fn record(&self) -> (&[u8], &[u8]) {
+        match self {
+            Self::Table(share) => share.record(),
+            Self::Join(product) => product.record(),
+        }
+    }
+}
 
 pub struct Product {
     operation: Operation,
@@ -25,7 +50,7 @@ pub struct Product {
 }
 
 struct Side {
-    cursor: Box<dyn Cursor>,
+    cursor: Operand,
     /// The rank of the cursor's key, until it ends.
     rank: Option<Rank>,
     has_key: bool,
@@ -77,7 +102,7 @@ impl Side {
 impl Product {
     pub fn new(
         operation: Operation,
-        cursors: Vec<Box<dyn Cursor>>,
+        cursors: Vec<Operand>,
         order: Order,
         key_class: &Class,
         scratch: &Scratch,

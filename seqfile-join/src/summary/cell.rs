@@ -8,7 +8,7 @@ use seqfile_classes::{json, key};
 use seqfile_core::Result;
 use seqfile_core::class::{DataInput, DataOutput};
 use seqfile_core::model::{Type, Value};
-use seqfile_table::array::{Values, View};
+use seqfile_table::array::{Values, View, excerpt};
 
 /// One value of a column. Cells of one column are equal, and in order, as their values are.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,13 +20,13 @@ pub enum Cell<'a> {
 
 impl Cell<'_> {
     /// Appends bytes that only equal cells share, and that are the start of no other cell's.
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, out: &mut Vec<u8>) {
         match self {
             Self::Null => out.push(0),
             Self::Number(number) if let Ok(short) = i64::try_from(*number) => {
-                out.push(1);
-                out.extend(short.to_le_bytes());
+                let [a, b, c, d, e, f, g, h] = short.to_le_bytes();
+                out.extend_from_slice(&[1, a, b, c, d, e, f, g, h]);
             }
             Self::Number(number) => {
                 out.push(2);
@@ -63,23 +63,28 @@ impl<'a> Column<'a> {
         })
     }
 
-    /// A word for each value that only equal values share, if there is no null and all are small enough.
-    fn words(&self) -> Option<Vec<u64>> {
+    /// A word for each of the first `count` values that only equal values share, if there is no null and all are small enough.
+    fn words(&self, count: usize) -> Option<Vec<u64>> {
         match self.view.values {
             _ if self.view.has_nulls() => None,
             Values::Int32(numbers) | Values::Date(numbers) => {
-                Some(numbers.iter().map(|&number| number as u64).collect())
+                Some(numbers[..count].iter().map(|&number| number as u64).collect())
             }
-            Values::Int64(numbers) => Some(numbers.iter().map(|&number| number as u64).collect()),
-            Values::String(texts) => {
-                let bytes = texts.value_data();
-                let bounds = texts.value_offsets().array_windows();
-                let word = |&[start, end]: &[i32; 2]| {
-                    bytes[start as usize..end as usize]
-                        .iter()
-                        .fold(1, |word, &byte| word << 8 | u64::from(byte))
+            Values::Int64(numbers) => Some(numbers[..count].iter().map(|&number| number as u64).collect()),
+            Values::Decimal(numbers, _)
+                if numbers[..count].iter().all(|&number| i64::try_from(number).is_ok()) =>
+            {
+                Some(numbers[..count].iter().map(|&number| number as u64).collect())
+            }
+            Values::String(texts)
+                if texts.offsets().lengths().take(count).fold(0, |all, length| all | length) < 8 =>
+            {
+                let word = |row| {
+                    let text = excerpt(texts, row);
+                    let end = 1 << (8 * text.len());
+                    text.word() & (end - 1) | end
                 };
-                bounds.clone().all(|[start, end]| end - start < 8).then(|| bounds.map(word).collect())
+                Some((0..count).map(word).collect())
             }
             _ => None,
         }
@@ -125,6 +130,8 @@ impl<'a> Column<'a> {
     }
 }
 
+const NO_GROUP: u32 = u32::MAX;
+
 /// The rows of one batch, in groups that are numbered from 0.
 pub struct Groups {
     pub of_rows: Vec<u32>,
@@ -139,30 +146,62 @@ impl Groups {
         Self { of_rows: vec![0; row_count], first_rows, sizes }
     }
 
-    /// Each group parted by the values of `column`.
-    pub fn parted_by(&self, column: &Column<'_>) -> Result<Self> {
-        match column.words() {
-            Some(words) => self.parted(|row| Ok(words[row])),
-            None => self.parted(|row| column.cell(row)),
+    /// Each row in a group of its own.
+    pub fn apart(row_count: usize) -> Self {
+        Self {
+            of_rows: (0..row_count as u32).collect(),
+            first_rows: (0..row_count).collect(),
+            sizes: vec![1; row_count],
         }
     }
 
+    /// Each group parted by the values of `column`.
+    pub fn parted_by(&self, column: &Column<'_>) -> Result<Self> {
+        let Some(words) = column.words(self.of_rows.len()) else {
+            return self.parted_by_hashing(|row| column.cell(row));
+        };
+        let (least, greatest) = words
+            .iter()
+            .fold((u64::MAX, 0), |(least, greatest), &word| (least.min(word), greatest.max(word)));
+        let spread = greatest.saturating_sub(least);
+        if spread >= (2 * words.len() / self.sizes.len().max(1)) as u64 {
+            return self.parted_by_hashing(|row| Ok(words[row]));
+        }
+        let width = spread as usize + 1;
+        let mut numbers = vec![NO_GROUP; width * self.sizes.len()];
+        self.parted(|row, group, next| {
+            let number = &mut numbers[group as usize * width + (words[row] - least) as usize];
+            if *number == NO_GROUP {
+                *number = next;
+            }
+            Ok(*number)
+        })
+    }
+
     #[inline(always)]
-    fn parted<K: Hash + Eq>(&self, key_of: impl Fn(usize) -> Result<K>) -> Result<Self> {
+    fn parted_by_hashing<K: Hash + Eq>(&self, key_of: impl Fn(usize) -> Result<K>) -> Result<Self> {
         /// If so many rows are mostly in groups of their own, the others will be too.
         const SAMPLE: usize = 128;
 
         let mut numbers = HashMap::default();
-        let mut first_rows = Vec::new();
-        let mut of_rows = Vec::with_capacity(self.of_rows.len());
-        for (row, &group) in self.of_rows.iter().enumerate() {
-            if row == SAMPLE && first_rows.len() > SAMPLE / 2 {
+        self.parted(|row, group, next| {
+            if row == SAMPLE && numbers.len() > SAMPLE / 2 {
                 numbers.reserve(self.of_rows.len());
             }
-            of_rows.push(*numbers.entry((group, key_of(row)?)).or_insert_with(|| {
+            Ok(*numbers.entry((group, key_of(row)?)).or_insert(next))
+        })
+    }
+
+    /// `number_of` is given a row, its group so far, and the number to give it if it is the first of a new group.
+    #[inline(always)]
+    fn parted(&self, mut number_of: impl FnMut(usize, u32, u32) -> Result<u32>) -> Result<Self> {
+        let mut first_rows = Vec::new();
+        let mut of_rows = self.of_rows.clone();
+        for (row, group) in of_rows.iter_mut().enumerate() {
+            *group = number_of(row, *group, first_rows.len() as u32)?;
+            if *group as usize == first_rows.len() {
                 first_rows.push(row);
-                first_rows.len() as u32 - 1
-            }));
+            }
         }
         let mut sizes = vec![0; first_rows.len()];
         of_rows.iter().for_each(|&group| sizes[group as usize] += 1);

@@ -16,6 +16,7 @@ use super::subtotals::Subtotals;
 use super::total::{Measure, Total};
 use crate::Sorter;
 use crate::cursor::{Cursor, CursorSource};
+use crate::lazy::lazy;
 
 const TOTALS: [u8; 4] = [0; 4];
 /// A BytesWritable starts with its length.
@@ -38,11 +39,11 @@ pub fn group(sorter: &Sorter, table: Table, aggregates: &[Aggregate], json_as_te
     let rows = Rows::new(layout.result(json_as_text)?)?;
     let schema = Schema::clone(rows.schema()).with_losses(columns.records().losses());
 
-    let bytes = Schema::new(Class::named("BytesWritable"), Class::named("BytesWritable"));
+    let bytes = Arc::new(Schema::new(Class::named("BytesWritable"), Class::named("BytesWritable")));
     let subtotals = Subtotals::new(table, columns, layout.clone(), sorter.memory / 2);
     let sorted = Records::new(sorter.clone().memory(sorter.memory / 2).sort(subtotals)?);
     let for_merging = layout.clone();
-    let merged = CursorSource::lazy(bytes, move || Merged::new(sorted, for_merging));
+    let merged = lazy(bytes.clone(), move || Ok(CursorSource::new(bytes, Merged::new(sorted, for_merging)?)));
     let result = rows.fields().clone();
     let groups = rows.table_of_records(merged, move |record| layout.row(record, &result));
     Ok(Stream::from(groups).relabelled(schema).into_table())

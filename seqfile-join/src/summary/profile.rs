@@ -4,7 +4,7 @@ use seqfile_core::Result;
 use seqfile_core::class::DataInput;
 use seqfile_core::loss::LossCount;
 use seqfile_core::model::{Field, Type, Value};
-use seqfile_core::stream::Origin;
+use seqfile_core::stream::{Ordered, Origin};
 use seqfile_table::array::RowError;
 use seqfile_table::{Rows, Table};
 use twox_hash::XxHash3_64;
@@ -13,6 +13,7 @@ use super::cell::read_ordered;
 use super::sketch::Sketch;
 use super::{as_text, columns_of};
 
+const BATCHES_AT_ONCE: usize = 4;
 const SHOWN_VALUES: usize = 3;
 const BARS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
@@ -81,7 +82,7 @@ fn summaries(table: Table) -> Result<Vec<Summary>> {
 fn sketch_all(table: Table) -> Result<Vec<Sketch>> {
     let schema = table.schema().clone();
     let mut sketches: Vec<_> = schema.fields().iter().map(|_| Sketch::default()).collect();
-    let of_batches = table.run(move |batch| {
+    let mut of_batches = table.run(move |batch| {
         let arrays = batch.all_columns(&schema)?;
         let file = batch.origin().name().unwrap_or_default().as_bytes();
         let seed = XxHash3_64::oneshot_with_seed(if batch.is_empty() { 0 } else { batch.number(0) }, file);
@@ -89,10 +90,23 @@ fn sketch_all(table: Table) -> Result<Vec<Sketch>> {
         let sketches = columns.iter().map(|column| Sketch::of(column, batch.len(), seed));
         sketches.collect::<Result<Vec<_>>>().map_err(RowError::at(0))
     });
-    for more in of_batches {
-        sketches.iter_mut().zip(more?).for_each(|(sketch, more)| sketch.merge(more));
+    // Each column's sketch takes in some batches at a time, in their order, while the next ones are made.
+    let mut merging = Ordered::new();
+    loop {
+        let step = of_batches.by_ref().take(BATCHES_AT_ONCE).collect::<Result<Vec<_>>>()?;
+        sketches.extend(std::iter::from_fn(|| merging.take()));
+        if step.is_empty() {
+            return Ok(sketches);
+        }
+        let mut step = Vec::from_iter(step.into_iter().map(Vec::into_iter));
+        for mut sketch in sketches.drain(..) {
+            let more = Vec::from_iter(step.iter_mut().filter_map(Iterator::next));
+            merging.submit(0, move || {
+                more.into_iter().for_each(|more| sketch.merge(more));
+                sketch
+            });
+        }
     }
-    Ok(sketches)
 }
 
 /// What is said of one column.

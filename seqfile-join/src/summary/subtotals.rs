@@ -1,12 +1,12 @@
 //! The totals of each group, added up in memory for as long as they fit there.
 //!
-//! Each batch is first added up on its own. Its groups are then shared out among some hash tables, each of which one
+//! Each batch is first added up on its own, where that pays. Its groups are then shared out among some hash tables, each of which one
 //! thread updates at a time, and in the order of the batches. So sums of floats do not depend on the threads.
 //!
 //! Full tables are emptied into records. A record's key is its group and then 0, and its value the totals. For a
 //! distinct value the key has the number of its aggregate in place of 0, and then the value.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -25,18 +25,20 @@ use super::total::Total;
 
 const TABLES: usize = 16;
 /// How many groups, or bytes of columns, are handed to the tables at a time.
-const STEP_GROUPS: usize = 64 << 10;
+const STEP_GROUPS: usize = 128 << 10;
 const STEP_SIZE: usize = 4 << 20;
 /// What a group takes in a table besides its keys and totals.
 const GROUP_OVERHEAD: usize = 96;
 const SHORT_KEY: usize = 16;
+/// If nearly all of so many rows differ, a batch is not added up on its own.
+const SAMPLE: usize = 512;
 
-/// `key` with zeros after it, if it is short. No key is another with zeros after it.
-#[inline]
-fn padded(key: &[u8]) -> Option<[u8; SHORT_KEY]> {
-    let mut padded = [0; SHORT_KEY];
-    padded.get_mut(..key.len())?.copy_from_slice(key);
-    Some(padded)
+/// The bytes that tell a group from the others.
+enum Key {
+    /// With zeros after them. No key is another with zeros after it.
+    Short([u8; SHORT_KEY]),
+    /// Their place in the part.
+    Long(Range<u32>),
 }
 
 /// One batch, added up.
@@ -52,7 +54,7 @@ struct Part {
 
 /// A group of a batch, or a distinct value in one.
 struct Entry {
-    key: Range<u32>,
+    key: Key,
     row: u32,
     group: u32,
     /// 0 for a group, or else one more than the place of the measure.
@@ -63,8 +65,14 @@ impl Part {
     fn new(layout: &Layout, arrays: Vec<ArrayRef>, count: usize) -> RowResult<Self> {
         let columns = columns_of(&arrays, &layout.fields);
         let (grouped, measured) = columns.split_at(layout.grouped().len());
-        let groups = grouped.iter().try_fold(Groups::one(count), |groups, column| groups.parted_by(column));
-        let groups = groups.map_err(RowError::at(0))?;
+        let groups_of = |count| {
+            grouped
+                .iter()
+                .try_fold(Groups::one(count), |groups, column| groups.parted_by(column))
+                .map_err(RowError::at(0))
+        };
+        let are_apart = count > SAMPLE && groups_of(SAMPLE)?.sizes.len() > SAMPLE * 15 / 16;
+        let groups = if are_apart { Groups::apart(count) } else { groups_of(count)? };
         let totals =
             layout.measures.iter().zip(measured).map(|(measure, column)| measure.totals(column, &groups));
         let totals = totals.collect::<RowResult<_>>()?;
@@ -95,8 +103,9 @@ impl Part {
         distinct: Option<(u32, &Column<'_>)>,
     ) -> Result<()> {
         self.entries.iter_mut().for_each(|entries| entries.reserve(rows.len() * 5 / 4 / TABLES));
+        let mut start = self.keys.len();
+        let mut ends = Vec::with_capacity(rows.len());
         for &row in rows {
-            let start = self.keys.len();
             for column in grouped {
                 column.cell(row)?.write(&mut self.keys);
             }
@@ -104,16 +113,39 @@ impl Part {
                 self.keys.extend(number.to_le_bytes());
                 column.cell(row)?.write(&mut self.keys);
             }
-            let table =
-                foldhash::quality::FixedState::default().hash_one(&self.keys[start..]) as usize % TABLES;
-            self.entries[table].push(Entry {
-                key: start as u32..self.keys.len() as u32,
+            ends.push(self.keys.len());
+        }
+        // In a loop of their own, since reading bytes that were just written is slow.
+        self.keys.extend([0; SHORT_KEY]);
+        let hasher = foldhash::quality::FixedState::default();
+        for (&row, end) in rows.iter().zip(ends) {
+            let (key, hash) = match (end - start, self.keys[start..].first_chunk()) {
+                (length @ ..SHORT_KEY, Some(bytes)) => {
+                    let short = u128::from_le_bytes(*bytes) & ((1 << (8 * length)) - 1);
+                    (Key::Short(short.to_le_bytes()), hasher.hash_one(short))
+                }
+                _ => (Key::Long(start as u32..end as u32), hasher.hash_one(&self.keys[start..end])),
+            };
+            let measure = distinct.map_or(0, |(number, _)| number);
+            self.entries[hash as usize % TABLES].push(Entry {
+                key,
                 row: row as u32,
                 group: groups.of_rows[row],
-                measure: distinct.map_or(0, |(number, _)| number),
+                measure,
             });
+            start = end;
         }
         Ok(())
+    }
+}
+
+#[derive(PartialEq, Eq)]
+struct Short([u8; SHORT_KEY]);
+
+impl Hash for Short {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u128(u128::from_le_bytes(self.0));
     }
 }
 
@@ -121,7 +153,7 @@ impl Part {
 #[derive(Default)]
 struct HashTable {
     /// The place of each key. A short one is held in the table itself, which saves a miss of the cache.
-    short_places: HashMap<[u8; SHORT_KEY], u32>,
+    short_places: HashMap<Short, u32>,
     places: HashMap<Box<[u8]>, u32>,
     /// What each has as a record's key, and whether it is a group.
     keys: Vec<(Vec<u8>, bool)>,
@@ -135,15 +167,12 @@ impl HashTable {
     fn add(&mut self, layout: &Layout, part: &Part, entries: &[Entry]) -> Result<()> {
         let columns = columns_of(&part.arrays, &layout.fields);
         let width = layout.measures.len();
-        for entry in entries {
-            let key = &part.keys[entry.key.start as usize..entry.key.end as usize];
-            let known = match padded(key) {
-                Some(short) => self.short_places.get(&short),
-                None => self.places.get(key),
-            };
-            let place = match known {
-                Some(&place) => place as usize,
-                None => self.insert(layout, &columns, key, entry)?,
+        // All are looked up first, so that the misses of the cache overlap.
+        let places = Vec::from_iter(entries.iter().map(|entry| self.place_of(part, entry)));
+        for (entry, known) in entries.iter().zip(places) {
+            let place = match known.or_else(|| self.place_of(part, entry)) {
+                Some(place) => place as usize,
+                None => self.insert(layout, &columns, part, entry)?,
             };
             if entry.measure > 0 {
                 continue;
@@ -159,11 +188,22 @@ impl HashTable {
         Ok(())
     }
 
+    #[inline(always)]
+    fn place_of(&self, part: &Part, entry: &Entry) -> Option<u32> {
+        match &entry.key {
+            Key::Short(bytes) => self.short_places.get(&Short(*bytes)).copied(),
+            Key::Long(range) => {
+                self.places.get(&part.keys[range.start as usize..range.end as usize]).copied()
+            }
+        }
+    }
+
+    #[inline(never)]
     fn insert(
         &mut self,
         layout: &Layout,
         columns: &[Column<'_>],
-        key: &[u8],
+        part: &Part,
         entry: &Entry,
     ) -> Result<usize> {
         let (grouped, measured) = columns.split_at(layout.grouped().len());
@@ -176,11 +216,13 @@ impl HashTable {
             measured[place as usize].write_ordered(entry.row as usize, &mut ordered)?;
         }
 
-        self.memory +=
-            GROUP_OVERHEAD + key.len() + ordered.len() + measured.len() * Total::default().memory();
-        match padded(key) {
-            Some(short) => self.short_places.insert(short, self.keys.len() as u32),
-            None => self.places.insert(key.into(), self.keys.len() as u32),
+        self.memory += GROUP_OVERHEAD + 2 * ordered.len() + measured.len() * Total::default().memory();
+        let place = self.keys.len() as u32;
+        match &entry.key {
+            Key::Short(bytes) => self.short_places.insert(Short(*bytes), place),
+            Key::Long(range) => {
+                self.places.insert(part.keys[range.start as usize..range.end as usize].into(), place)
+            }
         };
         self.keys.push((ordered, entry.measure == 0));
         self.sizes.push(0);
@@ -259,7 +301,8 @@ impl Subtotals {
                 break;
             };
             groups += part.entries.iter().map(Vec::len).sum::<usize>() + 1;
-            size += seqfile_table::array::size(&part.arrays);
+            size += seqfile_table::array::size(&part.arrays)
+                + part.sizes.len() * part.totals.len() * size_of::<Total>();
             parts.push(part);
         }
         Ok(parts)

@@ -10,6 +10,7 @@ use arrow_array::{
 use arrow_buffer::{NullBuffer, NullBufferBuilder, OffsetBuffer};
 use arrow_schema::DataType;
 use seqfile_core::model::{Type, Value};
+use seqfile_core::stream::Excerpt;
 use seqfile_core::{Result, limits};
 
 use super::{RowError, RowResult, View, arrow_type, from_arrow};
@@ -88,7 +89,7 @@ impl<'a> Builder<'a> {
             storage,
             words: Vec::with_capacity(room(Storage::Words)),
             wides: Vec::with_capacity(room(Storage::Wides)),
-            bytes: Vec::new(),
+            bytes: Vec::with_capacity(if children.is_empty() { 8 * room(Storage::Offsets) } else { 0 }),
             offsets,
             children,
         }
@@ -116,8 +117,14 @@ impl<'a> Builder<'a> {
     /// Adds a string or bytes. That a string is UTF-8 is checked once, at the end.
     #[inline(always)]
     pub fn push_bytes(&mut self, bytes: &[u8]) {
+        self.push_excerpt(bytes.into());
+    }
+
+    /// Likewise, and quicker for short ones.
+    #[inline(always)]
+    pub fn push_excerpt(&mut self, bytes: Excerpt<'_>) {
         self.nulls.append_non_null();
-        self.bytes.extend_from_slice(bytes);
+        bytes.append_to(&mut self.bytes);
         self.offsets.push(self.bytes.len() as i32);
     }
 

@@ -5,9 +5,13 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, ArrayRef, Decimal128Array, StringArray, downcast_dictionary_array};
+use arrow_array::{
+    Array, ArrayRef, Decimal128Array, StringArray, StringViewArray, downcast_dictionary_array,
+};
+use arrow_buffer::OffsetBuffer;
 use arrow_schema::{DataType, TimeUnit};
 use seqfile_core::model::{Date, Decimal, Fields, Time, Timestamp, Type, Value};
+use seqfile_core::stream::Excerpt;
 use seqfile_core::{Error, Result};
 
 use super::{INT96, RowResult, arrow_type, build, int96};
@@ -58,21 +62,44 @@ fn import_whole(array: &ArrayRef, ours: &Type) -> Option<ArrayRef> {
         (&INT96, Type::Timestamp | Type::Instant) => moments(
             array.as_fixed_size_binary().iter().map(|bytes| bytes.map_or(0, int96::to_nanos)).collect(),
         ),
-        (DataType::Utf8View, _) => {
-            let size: usize = array.as_string_view().lengths().map(|length| length as usize).sum();
-            (size < i32::MAX as usize)
-                .then(|| Arc::new(array.as_string_view().iter().collect::<StringArray>()) as _)
-        }
+        (DataType::Utf8View, _) => strings_end_to_end(array.as_string_view()),
         (DataType::Time64(_), _) => None,
         (theirs, _) => (!ours.is_nested() && *theirs == arrow_type(ours)).then(|| array.clone()),
     }
 }
 
+fn strings_end_to_end(strings: &StringViewArray) -> Option<ArrayRef> {
+    /// A view is a length, and then a string of up to this size or else a place in a buffer.
+    const INLINE_SIZE: usize = 12;
+
+    let size: usize = strings.lengths().map(|length| length as usize).sum();
+    let mut bytes = Vec::with_capacity(i32::try_from(size + 32).ok()? as usize);
+    let mut offsets = Vec::with_capacity(strings.len() + 1);
+    offsets.push(0);
+    for (row, &view) in strings.views().iter().enumerate() {
+        let length = if strings.is_null(row) { 0 } else { view as u32 as usize };
+        if length <= INLINE_SIZE {
+            let end = bytes.len() + length;
+            bytes.extend_from_slice(&(view >> 32).to_le_bytes());
+            bytes.truncate(end);
+        } else {
+            let start = (view >> 96) as usize;
+            Excerpt::of(&strings.data_buffers()[(view >> 64) as u32 as usize], start..start + length)?
+                .append_to(&mut bytes);
+        }
+        offsets.push(bytes.len() as i32);
+    }
+    let joined =
+        StringArray::try_new(OffsetBuffer::new(offsets.into()), bytes.into(), strings.nulls().cloned());
+    Some(Arc::new(joined.ok()?))
+}
+
 /// Adds about how many bytes each value of `array` takes as one of ours. A view or a dictionary can be far smaller.
 pub fn row_sizes(array: &dyn Array, sizes: &mut [usize]) {
-    let mut add = |lengths: &mut dyn Iterator<Item = usize>| {
-        sizes.iter_mut().zip(lengths).for_each(|(size, length)| *size += length + 8)
-    };
+    fn add(sizes: &mut [usize], lengths: impl Iterator<Item = usize>) {
+        sizes.iter_mut().zip(lengths).for_each(|(size, length)| *size += length + 8);
+    }
+
     let sizes_of = |values: &dyn Array| {
         let mut sizes = vec![0; values.len()];
         row_sizes(values, &mut sizes);
@@ -84,30 +111,36 @@ pub fn row_sizes(array: &dyn Array, sizes: &mut [usize]) {
     };
     let rows = 0..array.len();
     match array.data_type() {
-        DataType::Utf8View => add(&mut array.as_string_view().lengths().map(|length| length as usize)),
-        DataType::BinaryView => add(&mut array.as_binary_view().lengths().map(|length| length as usize)),
-        DataType::Utf8 => add(&mut array.as_string::<i32>().offsets().lengths()),
-        DataType::LargeUtf8 => add(&mut array.as_string::<i64>().offsets().lengths()),
-        DataType::Binary => add(&mut array.as_binary::<i32>().offsets().lengths()),
-        DataType::LargeBinary => add(&mut array.as_binary::<i64>().offsets().lengths()),
-        DataType::FixedSizeBinary(length) => add(&mut rows.map(|_| *length as usize)),
-        DataType::List(_) => add(&mut sum_of(
-            array.as_list::<i32>().values(),
-            &mut rows.map(|row| span(array.as_list::<i32>().value_offsets(), row)),
-        )),
-        DataType::LargeList(_) => add(&mut sum_of(
-            array.as_list::<i64>().values(),
-            &mut rows.map(|row| span(array.as_list::<i64>().value_offsets(), row)),
-        )),
-        DataType::Map(..) => add(&mut sum_of(
-            array.as_map().entries(),
-            &mut rows.map(|row| span(array.as_map().value_offsets(), row)),
-        )),
+        DataType::Utf8View => add(sizes, array.as_string_view().lengths().map(|length| length as usize)),
+        DataType::BinaryView => add(sizes, array.as_binary_view().lengths().map(|length| length as usize)),
+        DataType::Utf8 => add(sizes, array.as_string::<i32>().offsets().lengths()),
+        DataType::LargeUtf8 => add(sizes, array.as_string::<i64>().offsets().lengths()),
+        DataType::Binary => add(sizes, array.as_binary::<i32>().offsets().lengths()),
+        DataType::LargeBinary => add(sizes, array.as_binary::<i64>().offsets().lengths()),
+        DataType::FixedSizeBinary(length) => add(sizes, rows.map(|_| *length as usize)),
+        DataType::List(_) => add(
+            sizes,
+            sum_of(
+                array.as_list::<i32>().values(),
+                &mut rows.map(|row| span(array.as_list::<i32>().value_offsets(), row)),
+            ),
+        ),
+        DataType::LargeList(_) => add(
+            sizes,
+            sum_of(
+                array.as_list::<i64>().values(),
+                &mut rows.map(|row| span(array.as_list::<i64>().value_offsets(), row)),
+            ),
+        ),
+        DataType::Map(..) => add(
+            sizes,
+            sum_of(array.as_map().entries(), &mut rows.map(|row| span(array.as_map().value_offsets(), row))),
+        ),
         DataType::Struct(_) => array.as_struct().columns().iter().for_each(|column| row_sizes(column, sizes)),
         DataType::Dictionary(..) if !array.as_any_dictionary().values().is_empty() => {
             let dictionary = array.as_any_dictionary();
             let values = sizes_of(dictionary.values());
-            add(&mut dictionary.normalized_keys().into_iter().map(|key| values[key]));
+            add(sizes, dictionary.normalized_keys().into_iter().map(|key| values[key]));
         }
         _ => sizes.iter_mut().for_each(|size| *size += 8),
     }

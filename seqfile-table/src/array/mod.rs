@@ -21,7 +21,7 @@ pub use export::export;
 pub use foreign::{import, row_sizes};
 pub use int96::INT96;
 pub use types::{arrow_type, exported_fields, imported_fields};
-pub use view::{Values, View};
+pub use view::{Values, View, excerpt};
 
 /// An error, and the index of the row that it is about.
 #[derive(Debug)]

@@ -7,6 +7,7 @@ use arrow_array::types::*;
 use arrow_array::{Array, BinaryArray, BooleanArray, StringArray};
 use arrow_buffer::NullBuffer;
 use seqfile_core::model::{self, Date, Decimal, Fields, Time, Timestamp, Type, Value};
+use seqfile_core::stream::Excerpt;
 
 const CHECKED: &str = "values are checked when a column is built or imported";
 const FETCHED_ROWS: usize = 128;
@@ -159,7 +160,7 @@ impl<'a> View<'a> {
             Values::Int32(numbers) => model::write_integer(out, numbers[row].into()),
             Values::Int64(numbers) => model::write_integer(out, numbers[row]),
             Values::Decimal(numbers, scale) => Decimal::write(numbers[row], *scale, out),
-            Values::String(texts) => out.extend_from_slice(texts.value(row).as_bytes()),
+            Values::String(texts) => excerpt(texts, row).append_to(out),
             Values::Date(days) => Date::write_days(days[row], out),
             _ => self.value(row).write_plain(out),
         }
@@ -201,4 +202,11 @@ impl<'a> View<'a> {
         use Values::*;
         matches!(self.values, Int8(_) | Int16(_) | Int32(_) | Int64(_) | Decimal(..) | Date(_))
     }
+}
+
+/// The string in `row`.
+#[inline(always)]
+pub fn excerpt(texts: &StringArray, row: usize) -> Excerpt<'_> {
+    let offsets = &texts.value_offsets()[row..row + 2];
+    Excerpt::of(texts.value_data(), offsets[0] as usize..offsets[1] as usize).expect(CHECKED)
 }

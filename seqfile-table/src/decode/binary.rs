@@ -5,6 +5,7 @@ use seqfile_classes::hive::HiveBinary;
 use seqfile_core::class::DataInput;
 use seqfile_core::loss::Losses;
 use seqfile_core::model::Type;
+use seqfile_core::stream::Excerpt;
 
 use super::cells::{fill, integer_range};
 use super::hive_text::CELLS_AT_ONCE;
@@ -36,7 +37,7 @@ pub(super) fn decode(
                     .map_err(RowError::at(row))?;
             }
             for (builder, &place) in builders.iter_mut().zip(places) {
-                let column = cells.chunks_exact(fields.len()).map(|row| row[place]);
+                let column = cells.chunks_exact(fields.len()).map(|row| row[place].map(Excerpt::from));
                 fill_binary(binary, place, builder, column, is_careful, losses)
                     .map_err(|RowError { row, error }| RowError { row: first + row, error })?;
             }
@@ -51,7 +52,7 @@ pub fn fill_binary<'a>(
     binary: &HiveBinary,
     place: usize,
     builder: &mut Builder<'_>,
-    cells: impl Iterator<Item = Option<&'a [u8]>>,
+    cells: impl Iterator<Item = Option<Excerpt<'a>>>,
     is_careful: bool,
     losses: &Losses,
 ) -> RowResult<()> {
@@ -59,11 +60,11 @@ pub fn fill_binary<'a>(
     match *builder.data_type() {
         _ if is_careful || !binary.is_plain(place) => fill(builder, cells, read, |_, _| None),
         Type::String | Type::Bytes => fill(builder, cells, read, |builder, cell| {
-            builder.push_bytes(cell);
+            builder.push_excerpt(cell);
             Some(())
         }),
         Type::Float64 => fill(builder, cells, read, |builder, cell| {
-            cell.try_into().ok().map(|bits| builder.push_word(i64::from_be_bytes(bits)))
+            cell.bytes().try_into().ok().map(|bits| builder.push_word(i64::from_be_bytes(bits)))
         }),
         Type::Date => fill(builder, cells, read, |builder, cell| {
             vlong(cell).filter(|days| USUAL_DAYS.contains(days)).map(|days| builder.push_word(days))
@@ -78,14 +79,12 @@ pub fn fill_binary<'a>(
             let bound = 10_i128.pow(precision.into());
             let powers = Vec::from_iter((0..=scale.min(18)).map(|exponent| 10_i64.pow(exponent.into())));
             fill(builder, cells, read, |builder, cell| {
-                let [own_scale, length @ 1..=8, first, rest @ ..] = cell else { return None };
-                let digits = rest
-                    .iter()
-                    .fold(i64::from(*first as i8), |number, &byte| number.wrapping_shl(8) | i64::from(byte));
-                let number = i128::from(digits)
-                    * i128::from(*powers.get(usize::from(scale.checked_sub(*own_scale)?))?);
-                (usize::from(*length) == 1 + rest.len() && number.abs() < bound)
-                    .then(|| builder.push_wide(number))
+                let &[own_scale, length @ 1..=8, ..] = cell.bytes() else { return None };
+                let digits = cell.part(2..cell.len()).filter(|digits| digits.len() == usize::from(length))?;
+                let digits = digits.word().swap_bytes() as i64 >> (64 - 8 * length);
+                let number =
+                    i128::from(digits) * i128::from(*powers.get(usize::from(scale.checked_sub(own_scale)?))?);
+                (number.abs() < bound).then(|| builder.push_wide(number))
             })
         }
         _ => fill(builder, cells, read, |_, _| None),
@@ -93,6 +92,13 @@ pub fn fill_binary<'a>(
 }
 
 #[inline(always)]
-fn vlong(cell: &[u8]) -> Option<i64> {
-    DataInput::read_all(cell, DataInput::vlong).ok()
+fn vlong(cell: Excerpt<'_>) -> Option<i64> {
+    let word = cell.word();
+    match cell.len() {
+        // A positive number, after a byte that tells its size.
+        length @ 2..=8 if word as u8 == 0x91 - length as u8 => {
+            Some(((word >> 8).swap_bytes() >> (72 - 8 * length)) as i64)
+        }
+        _ => DataInput::read_all(cell.bytes(), DataInput::vlong).ok(),
+    }
 }

@@ -3,6 +3,7 @@
 use arrow_array::ArrayRef;
 use seqfile_core::Result;
 use seqfile_core::model::{Field, Value};
+use seqfile_core::stream::Excerpt;
 
 use crate::array::{Builder, RowError, RowResult};
 
@@ -29,16 +30,16 @@ pub fn decode_columns(
 #[inline(always)]
 pub(super) fn fill<'a>(
     builder: &mut Builder<'_>,
-    cells: impl Iterator<Item = Option<&'a [u8]>>,
+    cells: impl Iterator<Item = Option<Excerpt<'a>>>,
     read: &dyn Fn(&'a [u8]) -> Result<Value<'a>>,
-    quick: impl Fn(&mut Builder<'_>, &'a [u8]) -> Option<()>,
+    quick: impl Fn(&mut Builder<'_>, Excerpt<'a>) -> Option<()>,
 ) -> RowResult<()> {
     cells.enumerate().try_for_each(
         #[inline(always)]
         |(row, cell)| {
             match cell {
-                Some(bytes) if quick(builder, bytes).is_some() => {}
-                Some(bytes) => push_slowly(builder, bytes, read).map_err(RowError::at(row))?,
+                Some(cell) if quick(builder, cell).is_some() => {}
+                Some(cell) => push_slowly(builder, cell.bytes(), read).map_err(RowError::at(row))?,
                 None => builder.push_null(),
             }
             Ok(())

@@ -14,8 +14,10 @@ use seqfile_core::Result;
 use seqfile_core::class::utf8;
 use seqfile_core::loss::Losses;
 use seqfile_core::model::{Field, Type};
+use seqfile_core::stream::Excerpt;
 use wide::u8x16;
 
+use super::digits::Lanes;
 use super::hive_text::CELLS_AT_ONCE;
 use super::{Undecoded, class_for, fill_text, push_values, values};
 use crate::array::{Builder, RowError, RowResult};
@@ -35,14 +37,20 @@ pub(super) fn decode(
     let class = class_for(batch, &wanted, is_whole);
     let mut builders: Vec<_> =
         wanted.iter().map(|(_, field)| Builder::new(field.data_type(), batch.len())).collect();
-    let mut found = Found { json, losses: batch.schema().losses(), width, cells: Vec::new() };
+    let mut found = Found {
+        json,
+        losses: batch.schema().losses(),
+        bytes: batch.batch.filled(),
+        width,
+        cells: Vec::new(),
+    };
 
     let mut row = 0;
     while row < batch.len() {
         let first = row;
         let end = batch.len().min(first + (CELLS_AT_ONCE / width).max(16));
         found.cells.clear();
-        while row < end && class.content(batch.get(row).value()).is_ok_and(|text| found.push(&object, text)) {
+        while row < end && batch.content_range(row, &class).is_ok_and(|text| found.push(&object, text)) {
             row += 1;
         }
         for (builder, (place, field)) in builders.iter_mut().zip(&wanted).filter(|_| row > first) {
@@ -67,8 +75,7 @@ struct Object<'t> {
 }
 
 struct Member<'t> {
-    /// Its name in quotes, and a colon.
-    label: Vec<u8>,
+    label: Label,
     data_type: &'t HiveType,
     /// Its place among the cells of a row.
     cell: usize,
@@ -93,42 +100,88 @@ impl<'t> Object<'t> {
         let member = |(field, data_type): (&Field, &'t HiveType)| {
             let inner = Self::of(data_type, cell_count);
             *cell_count += 1;
-            Member { label: format!("\"{}\":", field.name()).into(), data_type, cell: *cell_count - 1, inner }
+            Member { label: Label::new(field.name()), data_type, cell: *cell_count - 1, inner }
         };
         let members = fields.iter().zip(row.parts()).map(member).collect();
         Some(Self { members, places: fields.iter().map(|field| field.name().as_bytes()).zip(0..).collect() })
     }
 }
 
+/// A member's name in quotes, and a colon.
+struct Label {
+    text: Vec<u8>,
+    /// Its first 16 bytes, and which of those it has.
+    start: u128,
+    mask: u128,
+}
+
+impl Label {
+    fn new(name: &str) -> Self {
+        let text = format!("\"{name}\":").into_bytes();
+        let known = &text[..text.len().min(16)];
+        let start = known.iter().rfold(0, |start, &byte| start << 8 | u128::from(byte));
+        Self { start, mask: u128::MAX >> (128 - 8 * known.len()), text }
+    }
+
+    /// What follows it, if `text` starts with it.
+    #[inline(always)]
+    fn strip<'a>(&self, text: &'a [u8]) -> Option<&'a [u8]> {
+        match text.first_chunk() {
+            Some(start) if u128::from_le_bytes(*start) & self.mask != self.start => None,
+            Some(_) if self.text.len() <= 16 => text.get(self.text.len()..),
+            _ => text.strip_prefix(&self.text[..]),
+        }
+    }
+}
+
 /// A member's value.
+#[derive(Clone, Copy)]
+struct Cell {
+    kind: Kind,
+    /// Where its text is in the batch's bytes. That of a [`Kind::Quoted`] is without the quotes.
+    start: u32,
+    end: u32,
+}
+
 #[derive(Clone, Copy, PartialEq)]
-enum Cell<'a> {
+enum Kind {
     Absent,
     Null,
-    /// A string without escapes, with its quotes.
-    Quoted(&'a [u8]),
-    Number(&'a [u8]),
+    /// A string without escapes.
+    Quoted,
+    Number,
     /// An object whose members have cells of their own.
     Spread,
-    Other(&'a [u8]),
+    Other,
 }
+
+const ABSENT: Cell = Cell { kind: Kind::Absent, start: 0, end: 0 };
+/// A row is scanned together with so many bytes after it, so that its end needs no slower loop.
+const OVERHANG: usize = 16;
 
 /// The cells of some rows.
 struct Found<'a> {
     json: &'a JsonRow,
     losses: &'a Losses,
+    /// What all the rows lie in.
+    bytes: &'a [u8],
     width: usize,
-    cells: Vec<Cell<'a>>,
+    cells: Vec<Cell>,
 }
 
 impl<'a> Found<'a> {
-    /// Adds a row, unless `text` is unusual.
+    /// Adds a row, unless it is unusual.
     #[inline]
-    fn push(&mut self, object: &Object<'_>, text: &'a [u8]) -> bool {
+    fn push(&mut self, object: &Object<'_>, row: Range<usize>) -> bool {
         let first = self.cells.len();
-        self.cells.resize(first + self.width, Cell::Absent);
+        self.cells.resize(first + self.width, ABSENT);
+        let text = &self.bytes[row.clone()];
+        let end = self.bytes.len().min(row.end + OVERHANG);
+        let mut scan = Scan { cells: &mut self.cells[first..], end };
         let is_usual = (text.is_ascii() || utf8(text).is_ok())
-            && scan_object(object, skip_blanks(text), &mut self.cells[first..])
+            && scan
+                .object(object, skip_blanks(&self.bytes[row.start..end]))
+                .and_then(|rest| self.bytes.get(end - rest.len()..row.end))
                 .is_some_and(|rest| skip_blanks(rest).is_empty());
         if !is_usual {
             self.cells.truncate(first);
@@ -136,39 +189,41 @@ impl<'a> Found<'a> {
         is_usual
     }
 
-    fn column(&self, member: &Member<'_>) -> impl Iterator<Item = Cell<'a>> + use<'a, '_> {
-        self.cells.iter().skip(member.cell).step_by(self.width).copied()
+    fn column(&self, member: &Member<'_>) -> impl Iterator<Item = Cell> + use<'a, '_> {
+        let place = member.cell;
+        self.cells.chunks_exact(self.width).map(move |row| row[place])
     }
 
     /// Adds the cells of `member`, which is the `column` or lies in it.
     fn fill(&self, member: &Member<'_>, column: &Field, builder: &mut Builder<'_>) -> RowResult<()> {
         let name = column.name();
         if let Some(inner) = &member.inner {
-            let fields = builder.push_structs(self.column(member).map(|cell| cell == Cell::Spread));
+            let fields = builder.push_structs(self.column(member).map(|cell| cell.kind == Kind::Spread));
             return inner
                 .members
                 .iter()
                 .zip(fields)
                 .try_for_each(|(member, field)| self.fill(member, column, field));
         }
-        if self.json.is_plain(member.data_type)
-            && !self.column(member).any(|cell| matches!(cell, Cell::Other(_)))
-        {
-            let texts = self.column(member).map(|cell| match cell {
-                Cell::Quoted(text) => Some(&text[1..text.len() - 1]),
-                Cell::Number(text) => Some(text),
-                _ => None,
+        if self.json.is_plain(member.data_type) && !self.column(member).any(|cell| cell.kind == Kind::Other) {
+            let texts = self.column(member).map(|Cell { kind, start, end }| {
+                Excerpt::of(self.bytes, start as usize..end as usize)
+                    .filter(|_| matches!(kind, Kind::Quoted | Kind::Number))
             });
             return fill_text(builder, texts, |_| true, &|text| {
                 self.json.read_text(name, member.data_type, text, self.losses)
             });
         }
-        for (row, cell) in self.column(member).enumerate() {
-            let (Cell::Quoted(text) | Cell::Number(text) | Cell::Other(text)) = cell else {
-                builder.push_null();
-                continue;
+        for (row, Cell { kind, start, end }) in self.column(member).enumerate() {
+            let text = match kind {
+                Kind::Quoted => start - 1..end + 1,
+                Kind::Number | Kind::Other => start..end,
+                _ => {
+                    builder.push_null();
+                    continue;
+                }
             };
-            let value = utf8(text)
+            let value = utf8(&self.bytes[text.start as usize..text.end as usize])
                 .and_then(json::parse)
                 .and_then(|value| self.json.read(name, member.data_type, value, self.losses));
             let pushed = value.and_then(|value| builder.push(&value).map_err(|error| error.in_column(name)));
@@ -178,56 +233,67 @@ impl<'a> Found<'a> {
     }
 }
 
-/// Finds the members of the object that `text` starts with, and gives what follows it.
-fn scan_object<'a>(object: &Object<'_>, text: &'a [u8], cells: &mut [Cell<'a>]) -> Option<&'a [u8]> {
-    let mut rest = skip_blanks(text.strip_prefix(b"{")?);
-    if let [b'}', after @ ..] = rest {
-        return Some(after);
-    }
-    // Members nearly always come in the columns' order.
-    let mut place = 0;
-    loop {
-        rest = match object.members.get(place).and_then(|member| rest.strip_prefix(&member.label[..])) {
-            Some(after) => after,
-            None => {
-                let (name, after) = rest.split_at(plain_string_length(rest)?);
-                place = *object.places.get(&name[1..name.len() - 1])?;
-                skip_blanks(after).strip_prefix(b":")?
-            }
-        };
-        let member = &object.members[place];
-        let (cell, after) = scan_value(member, skip_blanks(rest), cells)?;
-        if !matches!(std::mem::replace(&mut cells[member.cell], cell), Cell::Absent) {
-            return None;
-        }
-        match skip_blanks(after) {
-            [b',', after @ ..] => rest = skip_blanks(after),
-            [b'}', after @ ..] => return Some(after),
-            _ => return None,
-        }
-        place += 1;
-    }
+/// The search for one row's cells.
+struct Scan<'c> {
+    cells: &'c mut [Cell],
+    /// Where each text that it is given ends in the batch's bytes.
+    end: usize,
 }
 
-#[inline(always)]
-fn scan_value<'a>(
-    member: &Member<'_>,
-    text: &'a [u8],
-    cells: &mut [Cell<'a>],
-) -> Option<(Cell<'a>, &'a [u8])> {
-    let (kind, length): (fn(&'a [u8]) -> Cell<'a>, _) = match (text.first()?, &member.inner) {
-        (b'n', _) => return Some((Cell::Null, text.strip_prefix(b"null")?)),
-        (_, Some(inner)) => return Some((Cell::Spread, scan_object(inner, text, cells)?)),
-        (b'"', _) if let Some(length) = plain_string_length(text) => (Cell::Quoted, length),
-        (b'-' | b'0'..=b'9', _) if let Some(length) = plain_number_length(text) => (Cell::Number, length),
-        _ => (Cell::Other, json::length_of_first(text)?),
-    };
-    Some((kind(&text[..length]), &text[length..]))
+impl Scan<'_> {
+    /// Finds the members of the object that `text` starts with, and gives what follows it.
+    fn object<'a>(&mut self, object: &Object<'_>, text: &'a [u8]) -> Option<&'a [u8]> {
+        let mut rest = skip_blanks(text.strip_prefix(b"{")?);
+        if let [b'}', after @ ..] = rest {
+            return Some(after);
+        }
+        // Members nearly always come in the columns' order.
+        let mut place = 0;
+        loop {
+            rest = match object.members.get(place).and_then(|member| member.label.strip(rest)) {
+                Some(after) => after,
+                None => {
+                    let (name, after) = rest.split_at(plain_string_length(rest)?);
+                    place = *object.places.get(&name[1..name.len() - 1])?;
+                    skip_blanks(after).strip_prefix(b":")?
+                }
+            };
+            let member = &object.members[place];
+            let (cell, after) = self.value(member, skip_blanks(rest))?;
+            if std::mem::replace(&mut self.cells[member.cell], cell).kind != Kind::Absent {
+                return None;
+            }
+            match skip_blanks(after) {
+                [b',', after @ ..] => rest = skip_blanks(after),
+                [b'}', after @ ..] => return Some(after),
+                _ => return None,
+            }
+            place += 1;
+        }
+    }
+
+    #[inline(always)]
+    fn value<'a>(&mut self, member: &Member<'_>, text: &'a [u8]) -> Option<(Cell, &'a [u8])> {
+        let (kind, length) = match (text.first()?, &member.inner) {
+            (b'n', _) => return Some((Cell { kind: Kind::Null, ..ABSENT }, text.strip_prefix(b"null")?)),
+            (_, Some(inner)) => {
+                return Some((Cell { kind: Kind::Spread, ..ABSENT }, self.object(inner, text)?));
+            }
+            (b'"', _) if let Some(length) = plain_string_length(text) => (Kind::Quoted, length),
+            (b'-' | b'0'..=b'9', _) if let Some(length) = plain_number_length(text) => (Kind::Number, length),
+            _ => (Kind::Other, json::length_of_first(text)?),
+        };
+        let start = (self.end - text.len()) as u32;
+        let quote = u32::from(kind == Kind::Quoted);
+        Some((Cell { kind, start: start + quote, end: start + length as u32 - quote }, &text[length..]))
+    }
 }
 
 #[inline(always)]
 fn skip_blanks(mut text: &[u8]) -> &[u8] {
-    while let [b' ' | b'\t' | b'\n' | b'\r', rest @ ..] = text {
+    while let [byte @ ..=b' ', rest @ ..] = text
+        && matches!(byte, b' ' | b'\t' | b'\n' | b'\r')
+    {
         text = rest;
     }
     text
@@ -258,7 +324,13 @@ fn plain_string_length(text: &[u8]) -> Option<usize> {
 #[inline(always)]
 fn plain_number_length(text: &[u8]) -> Option<usize> {
     let digits_from = |start: usize| -> Range<usize> {
-        start..start + text[start..].iter().take_while(|byte| byte.is_ascii_digit()).count()
+        let rest = &text[start..];
+        let count =
+            match rest.first_chunk().map(|word| Lanes::new(u64::from_le_bytes(*word)).leading_digits()) {
+                Some(count @ ..8) => count,
+                _ => rest.iter().take_while(|byte| byte.is_ascii_digit()).count(),
+            };
+        start..start + count
     };
     let whole = digits_from(usize::from(text[0] == b'-'));
     let last = if text.get(whole.end) == Some(&b'.') { digits_from(whole.end + 1) } else { whole.clone() };

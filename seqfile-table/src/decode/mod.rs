@@ -5,11 +5,13 @@
 
 mod binary;
 mod cells;
+mod digits;
 mod hive_text;
 mod json;
 mod text;
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use arrow_array::ArrayRef;
 use seqfile_classes::hive::{HiveBinary, HiveText};
@@ -47,6 +49,14 @@ impl<'a> Undecoded<'a> {
     #[inline]
     pub fn get(&self, index: usize) -> Record<'a> {
         self.batch.get(self.rows[index] as usize)
+    }
+
+    /// Where the content of the value at `index` lies in the batch's bytes.
+    #[inline(always)]
+    fn content_range(&self, index: usize, class: &Class) -> Result<Range<usize>> {
+        let value = self.batch.value_range(self.rows[index] as usize);
+        let length = class.content(&self.batch.filled()[value.clone()])?.len();
+        Ok(value.end - length..value.end)
     }
 
     /// The record of each row.

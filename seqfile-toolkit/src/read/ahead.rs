@@ -1,61 +1,49 @@
-//! Distant files, fetched ahead of their turn. Each waits on a thread of its own, outside the pool.
+//! Files that are fetched ahead of their turn. A distant one waits on a thread of its own, and a small local one is a
+//! job for the pool.
 
 use std::collections::VecDeque;
 use std::io::Read;
 use std::panic::resume_unwind;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 
 use seqfile_core::Result;
-use seqfile_core::storage::{Input, REQUESTS_AT_ONCE};
+use seqfile_core::storage::{Budget, Claim, Input, REQUESTS_AT_ONCE};
+use seqfile_core::stream::{BATCH_SIZE, Ordered, has_helpers};
 
 use super::{InputFile, ReadPlan};
 
-/// A file of up to this size is fetched whole. A larger one is only opened, as the scan may want little of it.
+/// A distant file of up to this size is fetched whole. A larger one is only opened, as the scan may want little of it.
 const LARGEST_WHOLE: u64 = 2 << 20;
-/// How many bytes may be fetched ahead in the whole process.
-const MOST_HELD: u64 = 32 << 20;
-/// Even an empty file counts for this much, which bounds the number of threads.
-const LEAST_WEIGHT: u64 = MOST_HELD / 64;
+/// Even an empty file counts for this much, which bounds the number of threads and of open files.
+const LEAST_WEIGHT: u64 = 512 << 10;
 
-static HELD: AtomicU64 = AtomicU64::new(0);
+static HELD: Budget = Budget::new(32 << 20);
 
 /// Some files that will be asked for in their order, each by its place among the job's.
 pub struct ReadAhead {
     plan: Arc<ReadPlan>,
     waiting: VecDeque<(usize, InputFile)>,
     running: VecDeque<Fetch>,
+    /// The local files among those that are running.
+    on_pool: Ordered<Result<Input>>,
     /// How many may be under way. Under a limit it starts from nothing, as the first file may be enough.
     window: usize,
 }
 
 struct Fetch {
     index: usize,
-    thread: JoinHandle<Result<Input>>,
+    /// `None` if it is on the pool.
+    thread: Option<JoinHandle<Result<Input>>>,
     _claim: Claim,
-}
-
-/// A share of [`MOST_HELD`].
-struct Claim(u64);
-
-impl Claim {
-    fn new(bytes: u64) -> Option<Self> {
-        let before = HELD.fetch_add(bytes, Relaxed);
-        Some(Self(bytes)).filter(|_| before + bytes <= MOST_HELD)
-    }
-}
-
-impl Drop for Claim {
-    fn drop(&mut self) {
-        HELD.fetch_sub(self.0, Relaxed);
-    }
 }
 
 impl ReadAhead {
     pub fn new<'a>(plan: &Arc<ReadPlan>, files: impl Iterator<Item = (usize, &'a InputFile)>) -> Self {
-        let gains =
-            |file: &InputFile| file.is_distant() && file.size().is_some() && plan.options.split.is_none();
+        let gains = |file: &InputFile| {
+            let is_slow_to_open = |size| file.is_distant() || size <= BATCH_SIZE as u64 && has_helpers();
+            file.size().is_some_and(is_slow_to_open) && plan.options.split.is_none()
+        };
         Self {
             plan: plan.clone(),
             waiting: files
@@ -63,28 +51,43 @@ impl ReadAhead {
                 .map(|(index, file)| (index, file.clone()))
                 .collect(),
             running: VecDeque::new(),
+            on_pool: Ordered::new(),
             window: if plan.options.query.limit.is_some() { 0 } else { REQUESTS_AT_ONCE },
         }
     }
 
     /// The file at `index`, if it was fetched ahead. Those before it are given up.
     pub fn take(&mut self, index: usize) -> Option<Result<Input>> {
-        while self.running.pop_front_if(|fetch| fetch.index < index).is_some() {}
+        while let Some(fetch) = self.running.pop_front_if(|fetch| fetch.index < index) {
+            if fetch.thread.is_none() {
+                self.on_pool.take();
+            }
+        }
         while self.waiting.pop_front_if(|(waiting, _)| *waiting < index).is_some() {}
         while self.running.len() < self.window && self.start_next().is_some() {}
         self.window = REQUESTS_AT_ONCE.min(2 * self.window + 1);
 
-        let fetch = self.running.pop_front_if(|fetch| fetch.index == index)?;
-        Some(fetch.thread.join().unwrap_or_else(|payload| resume_unwind(payload)))
+        match self.running.pop_front_if(|fetch| fetch.index == index)?.thread {
+            Some(thread) => Some(thread.join().unwrap_or_else(|payload| resume_unwind(payload))),
+            None => self.on_pool.take(),
+        }
     }
 
     fn start_next(&mut self) -> Option<()> {
-        let whole_size = self.waiting.front()?.1.size().filter(|&size| size <= LARGEST_WHOLE);
-        let claim = Claim::new(whole_size.unwrap_or(0).max(LEAST_WEIGHT))?;
+        let (_, file) = self.waiting.front()?;
+        let weight = file.size().filter(|&size| size <= LARGEST_WHOLE).unwrap_or(0).max(LEAST_WEIGHT);
+        if !HELD.has_room(weight) || !file.is_distant() && !self.on_pool.has_room(0) {
+            return None;
+        }
         let (index, file) = self.waiting.pop_front()?;
         let plan = self.plan.clone();
-        let thread = thread::Builder::new().spawn(move || fetch(plan.input(&file)?)).ok()?;
-        self.running.push_back(Fetch { index, thread, _claim: claim });
+        let thread = if file.is_distant() {
+            Some(thread::Builder::new().spawn(move || fetch(plan.input(&file)?)).ok()?)
+        } else {
+            self.on_pool.submit(0, move || buffer(plan.input(&file)?));
+            None
+        };
+        self.running.push_back(Fetch { index, thread, _claim: HELD.claim(weight) });
         Some(())
     }
 }
@@ -97,4 +100,11 @@ fn fetch(mut input: Input) -> Result<Input> {
     let mut bytes = vec![0; size as usize];
     input.read_exact(&mut bytes)?;
     Ok(Input::from_bytes(input.name(), bytes))
+}
+
+/// The file stays open, so that damage is found after the records before it, and a seek finds the same bytes.
+fn buffer(mut input: Input) -> Result<Input> {
+    let size = input.size().unwrap_or(0).min(BATCH_SIZE as u64);
+    input.peek(size as usize)?;
+    Ok(input)
 }

@@ -1,15 +1,37 @@
 //! A whole database, table by table. One that fails does not stop the others.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use seqfile_core::storage::Location;
+use seqfile_core::storage::{Location, side_by_side};
 use seqfile_core::wording::counted;
 use seqfile_core::{Error, Result};
 
 use super::{WritePlan, listed};
 use crate::database::{Database, TableName};
-use crate::{Query, WriteOptions};
+use crate::{Files, InputFile, Query, WriteOptions};
+
+/// How many small tables are written side by side, where a store is distant.
+const TABLES_AT_ONCE: usize = 8;
+/// The most that such a table's files hold, with each file counted as no less than a 64th of it. That bounds the
+/// memory of all.
+const SMALL_TABLE_SIZE: u64 = 2 << 20;
+
+/// A table whose turn has come.
+struct Listed<'a> {
+    table: &'a TableName,
+    task: String,
+    files: Files,
+    folder: PathBuf,
+}
+
+/// Whether writing `files` to `root` is mostly waiting. Bad rows are set aside in the order of the input.
+fn mostly_waits(files: &Files, root: &Location) -> bool {
+    let size_of = |file: &InputFile| file.size().unwrap_or(SMALL_TABLE_SIZE).max(SMALL_TABLE_SIZE / 64);
+    (root.is_distant() || files.iter().any(InputFile::is_distant))
+        && files.iter().map(size_of).sum::<u64>() <= SMALL_TABLE_SIZE
+        && !files.losses().sets_aside()
+}
 
 impl WriteOptions {
     /// Writes a folder in `path` for each table, saves the views, and gives the number of all rows.
@@ -21,20 +43,38 @@ impl WriteOptions {
         let mut rows = 0;
         let mut failures = Failures::default();
 
+        let mut write = |group: Vec<Listed<'_>>, failures: &mut Failures| -> Result<()> {
+            let write_one = |Listed { files, folder, .. }: &Listed<'_>| {
+                let made = root.join(folder).sibling("").make_folders();
+                Ok(made.and_then(|()| options.watching(files).write_files(files, &path.join(folder), true)))
+            };
+            for (listed, written) in group.iter().zip(side_by_side(&group, TABLES_AT_ONCE, write_one)?) {
+                if let Some(count) = failures.note(listed.table, written) {
+                    log::info!("{}: {}", listed.task, counted(count, "row"));
+                    rows += count;
+                }
+            }
+            Ok(())
+        };
+
         let tables = database.tables();
+        let mut small = Vec::new();
         for (table, number) in tables.iter().zip(1..) {
             let task = format!("{table} ({number} of {})", tables.len());
-            database.read_options().monitor.iter().for_each(|monitor| monitor.start_task(task.clone()));
-            let converted = table.folder().and_then(|folder| {
-                let files = query.list(database.read_options(), [database.path_of(table)?])?;
-                root.join(&folder).sibling("").make_folders()?;
-                options.watching(&files).write_files(&files, &path.join(folder), true)
+            let listed = table.folder().and_then(|folder| {
+                let files = query.list(&database.start_task(task.clone()), [database.path_of(table)?])?;
+                Ok(Listed { table, task, files, folder })
             });
-            if let Some(count) = failures.note(table, converted) {
-                log::info!("{task}: {}", counted(count, "row"));
-                rows += count;
+            let can_wait = listed.as_ref().is_ok_and(|listed| mostly_waits(&listed.files, &root));
+            if !can_wait || small.len() == TABLES_AT_ONCE {
+                write(std::mem::take(&mut small), &mut failures)?;
+            }
+            match failures.note(table, listed) {
+                Some(listed) if can_wait => small.push(listed),
+                alone => write(Vec::from_iter(alone), &mut failures)?,
             }
         }
+        write(small, &mut failures)?;
         let converted = tables.len() - failures.0.len();
         let saved = database
             .views()

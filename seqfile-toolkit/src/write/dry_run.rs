@@ -87,9 +87,9 @@ impl WriteOptions {
         let root = options.root_of_database(path)?;
         let mut failures = Failures::default();
         for table in database.tables() {
-            read.monitor.iter().for_each(|monitor| monitor.start_task(table.to_string()));
+            let read = database.start_task(table.to_string());
             let steps = table.folder().and_then(|folder| {
-                let files = list(database.read_options(), query, &[database.path_of(table)?])?;
+                let files = list(&read, query, &[database.path_of(table)?])?;
                 options.steps(&files, &path.join(folder), true)
             });
             failures.note(table, steps).into_iter().flatten().try_for_each(&mut tell)?;

@@ -3,6 +3,7 @@
 //! The first batch decides which they are, so the output is the same on any number of threads.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use seqfile_core::Result;
 use seqfile_core::model::Value;
@@ -22,12 +23,13 @@ const MOST_GATHERED: usize = 96 << 20;
 
 /// Writes the rows of those partitions that the first batch of `rows` has, if they are few. Gives all other rows.
 ///
-/// The files are complete once those have been read to their end.
+/// The files are complete once those have been read to their end, and `written` then says how many rows they hold.
 pub fn write_few(
     plan: &WritePlan,
     tree: &Tree,
     partitioning: &Arc<Partitioning>,
     rows: Table,
+    written: Arc<AtomicU64>,
 ) -> Result<Table> {
     let schema = rows.schema().records().clone();
     let mut batches = rows.batches();
@@ -63,6 +65,7 @@ pub fn write_few(
         for shares in &mut shared_out {
             let Shares { open, rest } = shares?;
             for (sink, share) in sinks.iter_mut().zip(open).filter(|(_, share)| !share.is_empty()) {
+                written.fetch_add(share.len() as u64, Relaxed);
                 sink.append(share)?;
             }
             if !rest.is_empty() {

@@ -148,16 +148,12 @@ fn write_partitions(plan: &WritePlan, tree: &Tree, source: Stream, names: &Colum
         && plan.options.parts.is_none()
         && !source.schema().losses().sets_aside();
 
-    let count = Arc::new(AtomicU64::new(0));
-    let counter = count.clone();
-    let mut rows = source.into_table().project(partitioning.by_partition.clone(), move |batch| {
-        batch.all_columns(&columns).inspect(|_| _ = counter.fetch_add(batch.len() as u64, Relaxed))
-    });
-    if may_be_few {
-        rows = write_few(plan, tree, &partitioning, rows)?;
-    }
-    let sorted_count = write_sorted(plan, tree, &partitioning, rows)?;
-    Ok(if may_be_few { count.load(Relaxed) } else { sorted_count })
+    let rows = source
+        .into_table()
+        .project(partitioning.by_partition.clone(), move |batch| batch.all_columns(&columns));
+    let in_few = Arc::new(AtomicU64::new(0));
+    let others = if may_be_few { write_few(plan, tree, &partitioning, rows, in_few.clone())? } else { rows };
+    Ok(write_sorted(plan, tree, &partitioning, others)? + in_few.load(Relaxed))
 }
 
 fn write_sorted(plan: &WritePlan, tree: &Tree, partitioning: &Arc<Partitioning>, rows: Table) -> Result<u64> {

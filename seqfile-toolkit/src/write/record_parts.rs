@@ -41,20 +41,16 @@ impl RecordParts {
         for (part, mut share, sequel) in shares {
             sequel.bad_rows.into_iter().try_for_each(BadRow::keep)?;
             sequel.failure.map_or(Ok(()), Err)?;
-            let plain_size = sizes(&share).sum::<usize>() + overhead * share.len();
+            let plain_size = share.sizes().sum::<usize>() + overhead * share.len();
             self.parts.sink_for(part, plain_size.max(share.encoded().len()))?.append_encoded(&mut share)?;
         }
         Ok(Some(batch))
     }
 }
 
-fn sizes(batch: &Batch) -> impl Iterator<Item = usize> {
-    batch.iter().map(|record| record.key().len() + record.value().len())
-}
-
 fn share_out(batch: Batch, sharing: &Sharing, encoder: Option<Arc<dyn Stage>>) -> Result<SharedOut> {
     let mut shares = Vec::new();
-    for share in sharing.by_keys(&batch).unwrap_or_else(|| sharing.by_sizes(sizes(&batch))) {
+    for share in sharing.by_keys(&batch).unwrap_or_else(|| sharing.by_sizes(batch.sizes())) {
         let mut records = batch.select(share.indexes.into_iter().map(|index| index as usize))?;
         if let Some(encoder) = &encoder {
             records.defer(encoder.clone());

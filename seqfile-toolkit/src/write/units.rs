@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use seqfile_connectors::remote::is_url;
 use seqfile_core::Result;
 use seqfile_core::storage::{REQUESTS_AT_ONCE, side_by_side};
 
@@ -26,7 +25,8 @@ impl Job<'_> {
         path: &Path,
         write: impl Fn(&Unit, &Tree) -> Result<u64> + Sync,
     ) -> Result<u64> {
-        let is_distant = is_url(path) || self.files.iter().any(InputFile::is_distant);
+        let is_distant = self.options.location(path)?.is_some_and(|root| root.is_distant())
+            || self.files.iter().any(InputFile::is_distant);
         // Bad rows are set aside in the order of the input.
         let may_overlap = is_distant && !self.files.losses().sets_aside();
         let width_for = |unit: &Unit| match may_overlap {

@@ -47,6 +47,22 @@ impl Body {
         }
     }
 
+    /// Adds `records` of these `sizes`, with a marker wherever one is due.
+    pub fn put_records(&mut self, mut records: &[u8], mut sizes: impl Iterator<Item = usize>) -> Result<()> {
+        while let Some(mut size) = sizes.next() {
+            self.put_marker_if_due();
+            let room = self.marker_due.saturating_sub(self.position());
+            while (size as u64) < room
+                && let Some(more) = sizes.next()
+            {
+                size += more;
+            }
+            self.put(&records[..size])?;
+            records = &records[size..];
+        }
+        Ok(())
+    }
+
     pub fn put_marker(&mut self) {
         self.buffer.extend(ESCAPE);
         self.buffer.extend(self.sync);
@@ -55,9 +71,9 @@ impl Body {
     }
 
     pub fn put(&mut self, bytes: &[u8]) -> Result<()> {
-        if bytes.len() < BATCH_SIZE / 4 {
+        if bytes.len() < BATCH_SIZE / 8 {
             self.buffer.extend_from_slice(bytes);
-            return Ok(());
+            return if self.buffer.len() < BATCH_SIZE { Ok(()) } else { self.flush() };
         }
 
         let (start, rest) = bytes.split_at(self.withheld);

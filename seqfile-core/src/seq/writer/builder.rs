@@ -154,6 +154,7 @@ impl WriterBuilder {
             compression,
             chunk: Chunk::default(),
             compressing: Ordered::new(),
+            spares: Vec::new(),
             scratch: Vec::new(),
             changes_layout: self.schema.key().stored_class().or(self.schema.value().stored_class()).is_some(),
             has_failed: false,

@@ -2,8 +2,10 @@
 
 mod body;
 mod builder;
+mod chunk;
 mod typed;
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use byteorder::{BigEndian, ByteOrder};
@@ -11,21 +13,24 @@ use byteorder::{BigEndian, ByteOrder};
 pub use builder::WriterBuilder;
 pub use typed::TypedWriter;
 
-use super::block::PlainBlock;
 use super::frame::LENGTHS_SIZE;
 use super::reminder::Reminder;
 use super::{Compression, Layout};
 use crate::class::{Class, Writable};
-use crate::codec::Codec;
 use crate::limits::{self, FORMAT_MAX_SIZE};
 use crate::model::Value;
 use crate::storage::Destination;
-use crate::stream::{BATCH_SIZE, Batch, Ordered, Schema, Sink, Stage};
+use crate::stream::{BATCH_SIZE, Batch, Ordered, Schema, Sink, Stage, has_helpers};
 use crate::{Error, ErrorKind, Result};
 use body::Body;
+use chunk::{Chunk, put_record};
 
 /// Hadoop never ends a block of NullWritable pairs; we do, at a size that can be read back.
 const MAX_BLOCK_RECORDS: usize = 1 << 24;
+/// The sizes of the records that need no second look.
+const USUAL_SIZES: RangeInclusive<usize> = 1..=FORMAT_MAX_SIZE / 2;
+/// For larger blocks, holding their batches too would take too much memory.
+const MAX_BORROWING_SIZE: usize = 4 << 20;
 
 /// Writes a SequenceFile, compressing on all cores. Nothing appears until [`finish`](Self::finish), and until
 /// then a stream ends in a torn record.
@@ -53,19 +58,14 @@ pub struct Writer {
     chunk: Chunk,
     chunk_size: usize,
     compressing: Ordered<Result<Chunk>>,
+    /// Batches whose records are written by now.
+    spares: Vec<Batch>,
     scratch: Vec<u8>,
     /// Whether a class has a layout that exists only in memory.
     changes_layout: bool,
     /// Records may be missing after a failed write, so the file must not be published.
     has_failed: bool,
     reminder: Reminder,
-}
-
-/// Records that are compressed as one job: a block, or some records of the record layout.
-#[derive(Default)]
-struct Chunk {
-    plain: PlainBlock,
-    stored: Vec<u8>,
 }
 
 impl Writer {
@@ -139,7 +139,7 @@ impl Writer {
     /// Adds a record whose bytes are those that the file is to hold.
     #[inline]
     pub(super) fn write_stored(&mut self, key: &[u8], value: &[u8]) -> Result<()> {
-        if !(1..=FORMAT_MAX_SIZE / 2).contains(&(key.len() + value.len())) {
+        if !USUAL_SIZES.contains(&(key.len() + value.len())) {
             self.check_unusual_size(key.len() + value.len())?;
         }
 
@@ -152,11 +152,42 @@ impl Writer {
             return self.attempt(|writer| writer.body.flush());
         }
 
-        self.chunk.plain.push(key, value);
-        if self.chunk.plain.size() < self.chunk_size && self.chunk.plain.count() < MAX_BLOCK_RECORDS {
+        self.chunk.push(key, value);
+        if self.chunk.size() < self.chunk_size && self.chunk.count() < MAX_BLOCK_RECORDS {
             return Ok(());
         }
         self.attempt(Self::submit_chunk)
+    }
+
+    /// Whether the records are better copied by the jobs that compress them. Then they keep the whole batch in memory.
+    fn should_borrow(&self, batch: &Batch) -> bool {
+        let size = batch.sizes().try_fold(0, |sum, size| USUAL_SIZES.contains(&size).then_some(sum + size));
+        let is_dense = size.is_some_and(|size| size >= (BATCH_SIZE / 4).max(batch.weight() / 6));
+        is_dense
+            && has_helpers()
+            && self.compression.codec().is_some()
+            && self.chunk_size <= MAX_BORROWING_SIZE
+    }
+
+    fn borrow(&mut self, batch: &mut Batch) -> Result<()> {
+        let batch = Arc::new(std::mem::replace(batch, self.spares.pop().unwrap_or_default()));
+        let mut sizes = batch.sizes();
+        let mut start = 0;
+        while let Some(mut size) = sizes.next() {
+            let room = self.chunk_size.saturating_sub(self.chunk.size());
+            let mut end = start + 1;
+            while size < room
+                && let Some(more) = sizes.next()
+            {
+                (size, end) = (size + more, end + 1);
+            }
+            self.chunk.borrow(&batch, start..end, size);
+            if size >= room {
+                self.submit_chunk()?;
+            }
+            start = end;
+        }
+        Ok(())
     }
 
     #[cold]
@@ -167,7 +198,7 @@ impl Writer {
                 Err(Error::value("an uncompressed record of no bytes would read as damage")
                     .suggest("use {compression=block}"))
             }
-            _ if size + self.chunk.plain.size() > FORMAT_MAX_SIZE => {
+            _ if size + self.chunk.size() > FORMAT_MAX_SIZE => {
                 Err(limits::too_large("the record", FORMAT_MAX_SIZE))
             }
             _ => Ok(()),
@@ -220,6 +251,7 @@ impl Writer {
         while self.compressing.is_due() {
             self.write_compressed()?;
         }
+        self.spares.clear();
         Ok(())
     }
 
@@ -234,10 +266,10 @@ impl Writer {
     }
 
     fn submit_chunk(&mut self) -> Result<()> {
-        let Some(codec) = self.compression.codec().filter(|_| self.chunk.plain.count() > 0).cloned() else {
+        let Some(codec) = self.compression.codec().filter(|_| self.chunk.count() > 0).cloned() else {
             return Ok(());
         };
-        let weight = self.chunk.plain.size() * 3 / 2;
+        let weight = self.chunk.weight();
         let layout = self.compression.layout();
 
         let mut spare = None;
@@ -245,15 +277,9 @@ impl Writer {
             spare = self.write_compressed()?;
         }
 
-        let next = spare.unwrap_or_else(|| Chunk { plain: self.chunk.plain.successor(), stored: Vec::new() });
+        let next = spare.unwrap_or_else(|| self.chunk.successor());
         let mut chunk = std::mem::replace(&mut self.chunk, next);
-        self.compressing.submit(weight, move || {
-            match layout {
-                Layout::Block => chunk.plain.pack(&codec, &mut chunk.stored)?,
-                _ => pack_records(&chunk.plain, &codec, &mut chunk.stored)?,
-            }
-            Ok(chunk)
-        });
+        self.compressing.submit(weight, move || chunk.compress(layout, &codec).map(|()| chunk));
         Ok(())
     }
 
@@ -261,24 +287,18 @@ impl Writer {
     fn write_compressed(&mut self) -> Result<Option<Chunk>> {
         let Some(mut chunk) = self.compressing.take().transpose()? else { return Ok(None) };
 
-        let mut stored = &chunk.stored[..];
-        while !stored.is_empty() {
-            let size = if self.compression.layout() == Layout::Block {
-                self.body.put_marker();
-                stored.len()
-            } else {
-                self.body.put_marker_if_due();
-                LENGTHS_SIZE + BigEndian::read_u32(stored) as usize
-            };
-            self.body.put(&stored[..size])?;
-            stored = &stored[size..];
+        if self.compression.layout() == Layout::Block {
+            self.body.put_marker();
+            self.body.put(&chunk.stored)?;
+        } else {
+            let mut rest = &chunk.stored[..];
+            let sizes = std::iter::from_fn(|| {
+                let size = LENGTHS_SIZE + BigEndian::read_u32(rest.get(..4)?) as usize;
+                rest.split_off(..size).map(<[u8]>::len)
+            });
+            self.body.put_records(&chunk.stored, sizes)?;
         }
-        if self.body.buffer.len() >= BATCH_SIZE {
-            self.body.flush()?;
-        }
-
-        chunk.plain.clear();
-        chunk.stored.clear();
+        self.spares.extend(chunk.clear());
         Ok(Some(chunk))
     }
 }
@@ -286,13 +306,31 @@ impl Writer {
 impl Sink for Writer {
     fn encoder(&self) -> Option<Arc<dyn Stage>> {
         let schema = self.schema.clone();
+        let is_uncompressed = self.compression.layout() == Layout::None;
         Some(Arc::new(move |batch: &mut Batch| {
-            batch.expect_schema(&schema)?;
-            batch.store_classes()
+            let stored = batch.expect_schema(&schema).and_then(|()| batch.store_classes());
+            batch.encoded().clear();
+            if is_uncompressed && batch.sizes().all(|size| USUAL_SIZES.contains(&size)) {
+                batch.try_encode(|record, out| {
+                    put_record(out, record.key(), record.value());
+                    Ok(())
+                })?;
+            }
+            stored
         }))
     }
 
     fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
+        if !batch.encoded().is_empty() {
+            let framed = std::mem::take(batch.encoded());
+            let sizes = batch.sizes().map(|size| LENGTHS_SIZE + size);
+            let written = self.attempt(|writer| writer.body.put_records(&framed, sizes));
+            *batch.encoded() = framed;
+            return written;
+        }
+        if self.should_borrow(batch) {
+            return self.attempt(|writer| writer.borrow(batch));
+        }
         batch.try_for_each(|record| self.write_stored(record.key(), record.value()))?;
         // Small batches are the share of one part among many, and so many cannot each keep blocks in hand.
         if batch.filled < BATCH_SIZE / 4 { self.attempt(Self::release) } else { Ok(()) }
@@ -305,31 +343,6 @@ impl Sink for Writer {
     fn finish(self: Box<Self>) -> Result<()> {
         Writer::finish(*self)
     }
-}
-
-#[inline]
-fn put_record(out: &mut Vec<u8>, key: &[u8], value: &[u8]) {
-    let mut lengths = [0; LENGTHS_SIZE];
-    BigEndian::write_u32_into(&[(key.len() + value.len()) as u32, key.len() as u32], &mut lengths);
-    out.extend_from_slice(&lengths);
-    out.extend_from_slice(key);
-    out.extend_from_slice(value);
-}
-
-/// Appends the records of the record layout, without markers.
-fn pack_records(plain: &PlainBlock, codec: &Codec, stored: &mut Vec<u8>) -> Result<()> {
-    let mut compressed = Vec::new();
-    codec.with_compressor(|compressor| {
-        for (key, value) in plain.records() {
-            compressed.clear();
-            compressor.compress(value, &mut compressed)?;
-            if key.len() + compressed.len() > FORMAT_MAX_SIZE {
-                return Err(limits::too_large("the compressed record", FORMAT_MAX_SIZE));
-            }
-            put_record(stored, key, &compressed);
-        }
-        Ok(())
-    })
 }
 
 crate::debug_by_name!(Writer);

@@ -69,8 +69,9 @@ impl Surveyor<'_> {
                 Err(error)
                     if options.force && matches!(error.kind(), ErrorKind::Mismatch | ErrorKind::Corrupt) =>
                 {
+                    let survey = self.replace(snapshot)?;
                     log::warn!("{}: all its rows are replaced, as {}", self.root, error.bare_message());
-                    self.replace(snapshot)?
+                    survey
                 }
                 survey => survey?,
             },

@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use seqfile_core::storage::{
-    Access, Destination, Entry, EntryKind, Listings, Location, Lock, REQUESTS_AT_ONCE, UNFINISHED_PREFIX,
-    side_by_side, unfinished_name,
+    Access, Destination, Entry, EntryKind, Listings, Location, Lock, UNFINISHED_PREFIX, side_by_side,
+    unfinished_name,
 };
 use seqfile_core::{Error, ErrorKind, Result};
 
@@ -205,8 +205,7 @@ pub fn notes(folder: &Location) -> Result<BTreeMap<String, Note>> {
         let note = Note::parse(&text).ok_or_else(|| damaged(&place))?;
         Ok(Some((entry.name().to_string_lossy().into_owned(), note)))
     };
-    let width = if folder.is_distant() { REQUESTS_AT_ONCE } else { 1 };
-    Ok(side_by_side(&entries, width, read_note)?.into_iter().flatten().collect())
+    Ok(side_by_side(&entries, folder.calls_at_once(), read_note)?.into_iter().flatten().collect())
 }
 
 /// What a folder holds at any depth, but for `_resume` and the files' sidecars.
