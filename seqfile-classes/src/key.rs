@@ -247,11 +247,18 @@ fn read_number(input: &mut DataInput<'_>) -> Result<Decimal> {
         _ => ("", 0),
     };
     let exponent = i32::from(input.u8()? ^ flip) - 128;
-    let mut digits = String::new();
-    while let digit @ 1.. = input.u8()? ^ flip {
-        digits.push(digit.into());
+    let count = input.remaining().iter().position(|&byte| byte == flip).unwrap_or(input.remaining().len());
+    let digits = input.take(count + 1)?[..count].iter().map(|byte| byte ^ flip);
+    // Whole numbers are the commonest, and need no text.
+    if (count as i32..=18).contains(&exponent)
+        && count > 0
+        && digits.clone().all(|digit| digit.is_ascii_digit())
+    {
+        let number = digits.fold(0, |number, digit| number * 10 + i64::from(digit - b'0'));
+        let number = number * 10_i64.pow(exponent as u32 - count as u32);
+        return Ok(if sign.is_empty() { number } else { -number }.into());
     }
-    format!("{sign}.{digits}e{exponent}").parse()
+    format!("{sign}.{}e{exponent}", String::from_iter(digits.map(char::from))).parse()
 }
 
 fn read_bytes(input: &mut DataInput<'_>) -> Result<Vec<u8>> {

@@ -1,7 +1,7 @@
 //! Settings for the C library's allocator.
 
 /// Has glibc keep freed buffers for the next batch. Left alone it hands them back to the kernel, and faulting them in
-/// again takes up to a fifth of a job that only reads. Jobs that hold records do without, as it raises their peak by half.
+/// again takes up to a fifth of a job. A sort does without, as it must keep within its memory.
 #[allow(unsafe_code, reason = "the allocator has only a C interface")]
 pub fn keep_freed_buffers() {
     // SAFETY: these only set two numbers, under the allocator's own lock.

@@ -35,6 +35,7 @@
 
 pub mod class;
 pub mod codec;
+pub mod cpu;
 mod debug;
 mod error;
 mod fork;

@@ -3,6 +3,7 @@
 use std::sync::Once;
 
 use seqfile_core::class::{UsualClass, write_hex};
+use seqfile_core::cpu::with_best_instructions;
 use seqfile_core::loss::{LossKind, Shown};
 use seqfile_core::storage::Output;
 use seqfile_core::stream::{Batch, KeyRole, Need, Sink, Stage};
@@ -135,8 +136,14 @@ impl Printer {
         out.clear();
         // Each pair of constants gets a loop of its own.
         let written = match classes {
-            (Text, Text) => write_pairs(batch, [Text, Text], separator, &mut out),
-            (Text, Long) => write_pairs(batch, [Text, Long], separator, &mut out),
+            (Text, Text) => with_best_instructions(
+                #[inline(always)]
+                || write_pairs(batch, [Text, Text], separator, &mut out),
+            ),
+            (Text, Long) => with_best_instructions(
+                #[inline(always)]
+                || write_pairs(batch, [Text, Long], separator, &mut out),
+            ),
             (keys, values) => write_pairs(batch, [keys, values], separator, &mut out),
         };
         *batch.encoded() = out;

@@ -26,6 +26,7 @@ pub trait Cursor: Send {
 
     /// Adds its next records to `batch` until that takes `size` bytes, and says whether there may be more.
     fn fill(&mut self, batch: &mut Batch, size: usize) -> bool {
+        batch.settle();
         let mut fill = || {
             while batch.filled().len() + batch.len() * RECORD_OVERHEAD < size {
                 if !self.advance()? {

@@ -150,7 +150,7 @@ impl<C: Combine> Ranges<C> {
         let combine = self.combine.clone();
         let mut batch = self.spares.pop().unwrap_or_default();
         batch.begin(&self.schema, Origin::default());
-        self.running.submit(2 * self.weight, move || {
+        self.running.submit_at(batch.home(), 2 * self.weight, move || {
             let share = |slices: Vec<Slice>| Slices::new(Box::new(slices.into_iter().map(Ok)) as _);
             let mut cursor = combine.combine(slices.into_iter().map(share).collect());
             let has_more = cursor.fill(&mut batch, MAX_RESULT_SIZE);

@@ -85,6 +85,10 @@ struct Spilled {
 }
 
 impl Run {
+    pub fn is_empty(&self) -> bool {
+        self.buffer.is_empty() && self.spilled.is_none()
+    }
+
     /// How many bytes are held in memory.
     #[inline]
     pub fn memory(&self) -> usize {

@@ -135,7 +135,7 @@ pub fn sort(source: Box<dyn Source>, merger: Merger, memory: usize) -> Result<Ra
         held: Vec::new(),
         held_size: 0,
         chunk: Chunk::default(),
-        sorting: Ordered::new(),
+        sorting: Ordered::for_long_jobs(),
         spares: Vec::new(),
     };
     let schema = source.schema().clone();

@@ -165,6 +165,7 @@ impl TableBatch {
         records: &mut Batch,
         mut write: impl FnMut(usize, &mut Vec<u8>) -> Result<usize>,
     ) -> RowResult<()> {
+        records.settle();
         for row in 0..self.len() {
             records.push_with(|out| write(row, out)).map_err(RowError::at(row))?;
             records.set_last_place(self.place(row));

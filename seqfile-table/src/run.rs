@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use seqfile_core::loss::{BadRow, Losses};
-use seqfile_core::stream::{Need, Ordered, failing_alone, is_about_a_record};
+use seqfile_core::stream::{Home, Need, Ordered, failing_alone, is_about_a_record};
 use seqfile_core::{Error, Result};
 
 use crate::TableBatch;
@@ -49,6 +49,10 @@ impl Job {
             Start::Records(records) => records.weight(),
             Start::Failure(_) => 0,
         }
+    }
+
+    fn home(&self) -> Home {
+        if let Start::Records(records) = &self.start { records.home() } else { Home::default() }
     }
 
     fn run<T>(self, last_step: &Step<T>) -> Done<T> {
@@ -171,7 +175,7 @@ impl<T: Send + 'static> Results<T> {
             }
             let Some(job) = job else { return };
             let last_step = self.last_step.clone();
-            self.running.submit(self.weight.max(job.weight()), move || job.run(&last_step));
+            self.running.submit_at(job.home(), self.weight.max(job.weight()), move || job.run(&last_step));
         }
     }
 

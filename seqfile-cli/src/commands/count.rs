@@ -48,7 +48,6 @@ impl Args {
     }
 
     fn count_all(&self, job: &Job) -> Result<()> {
-        crate::allocator::keep_freed_buffers();
         if !self.flags.write.is_unused() {
             return Err(Error::usage("a count is one number, so the flags for writing need --by or --agg"));
         }

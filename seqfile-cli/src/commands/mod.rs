@@ -25,9 +25,7 @@ use seqfile_toolkit::Result;
 
 use crate::Job;
 
-// Building the flags of all commands would take longer than printing a small file.
 #[derive(Subcommand)]
-#[command(defer = true)]
 pub enum Command {
     /// Print records, as `hadoop fs -text` does
     Cat(cat::Args),
@@ -71,6 +69,9 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, job: &Job) -> Result<()> {
+        if !matches!(self, Self::Sort(_)) {
+            crate::allocator::keep_freed_buffers();
+        }
         match self {
             Self::Cat(args) => args.run(job),
             Self::Count(args) => args.run(job),

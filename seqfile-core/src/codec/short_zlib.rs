@@ -4,6 +4,8 @@
 //! only as large as the longest code, from only the symbols in use. It takes one well-formed Huffman block and
 //! declines everything else, damage included, so the general inflater alone decides what is an error.
 
+use crate::cpu::with_best_instructions;
+
 const MAX_STORED: usize = 512;
 const MAX_PLAIN: usize = 4096;
 const MAX_BITS: usize = 10;
@@ -61,8 +63,16 @@ impl ShortZlib {
     }
 
     /// What `stream` holds, or `None` if it is not short, simple and intact.
-    #[inline]
     pub fn inflate(&mut self, stream: &[u8]) -> Option<&[u8]> {
+        let length = with_best_instructions(
+            #[inline(always)]
+            || self.fill(stream),
+        )?;
+        Some(&self.0.plain[..length])
+    }
+
+    #[inline(always)]
+    fn fill(&mut self, stream: &[u8]) -> Option<usize> {
         let state = &mut *self.0;
         let (body, checksum) = stream.split_last_chunk::<4>()?;
         let [0x78, 0x01 | 0x5e | 0x9c | 0xda, body @ ..] = body else { return None };
@@ -81,7 +91,7 @@ impl ShortZlib {
 
         let length = read_block(&mut bits, tables, &mut state.plain)?;
         let plain = &state.plain[..length];
-        (bits.bytes_used() == body.len() && adler32(plain) == u32::from_be_bytes(*checksum)).then_some(plain)
+        (bits.bytes_used() == body.len() && adler32(plain) == u32::from_be_bytes(*checksum)).then_some(length)
     }
 }
 

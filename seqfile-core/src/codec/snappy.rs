@@ -6,6 +6,7 @@
 
 use std::hint::select_unpredictable;
 
+use crate::cpu::with_best_instructions;
 use crate::{Error, Result};
 
 /// Below this many stored bytes, the library is as fast.
@@ -62,9 +63,16 @@ fn decode(block: &[u8], room: &mut [u8]) -> Option<usize> {
     let mut next = 0;
     while next < tags.len() {
         let start = next;
-        let count = window.load(&tags[start..]);
+        let count = with_best_instructions(
+            #[inline(always)]
+            || window.load(&tags[start..]),
+        );
         while next - start < count {
-            next = start + window.decode_usual(next - start, count, &mut output);
+            next = start
+                + with_best_instructions(
+                    #[inline(always)]
+                    || window.decode_usual(next - start, count, &mut output),
+                );
             if next - start < count {
                 next = tags.len() - output.decode_any(&tags[next..])?.len();
             }
@@ -86,6 +94,7 @@ impl Window {
     }
 
     /// Takes in the start of `tags`, and says at how many of its bytes a tag may start.
+    #[inline(always)]
     fn load(&mut self, tags: &[u8]) -> usize {
         let size = tags.len().min(self.bytes.len());
         self.bytes[..size].copy_from_slice(&tags[..size]);
@@ -96,7 +105,7 @@ impl Window {
     }
 
     /// Decodes from `next` on, up to `count` or a tag that is unusual or near an end of the output, and says where.
-    #[inline(never)]
+    #[inline(always)]
     fn decode_usual(&self, mut next: usize, count: usize, output: &mut Output<'_>) -> usize {
         let plain = &mut *output.plain;
         let mut end = output.end;

@@ -18,7 +18,7 @@ pub fn write_integer(out: &mut Vec<u8>, number: i64) {
 #[inline(always)]
 pub(super) fn write_first(out: &mut Vec<u8>, word: u64, count: usize) {
     let end = out.len() + count;
-    out.extend(word.to_le_bytes());
+    out.extend_from_slice(&word.to_le_bytes());
     out.truncate(end);
 }
 

@@ -128,24 +128,19 @@ impl Framing {
         Ok((rest, Frame::Record(key, value)))
     }
 
-    /// The first place in `bytes` from which some frames in a row parse, the first of them a record.
+    /// The first place in `bytes` from which some records and markers in a row parse. Where records are too large for
+    /// that, it is the first from which they parse until the bytes end.
     pub fn guess_record(&self, bytes: &[u8]) -> Option<usize> {
         const MOST_TRIES: usize = 4096;
         const FRAMES: usize = 4;
 
-        let is_likely = |&start: &usize| {
-            let mut rest = &bytes[start..];
-            for _ in 0..FRAMES {
-                match self.record_or_marker(rest) {
-                    Ok((after, _)) => rest = after,
-                    Err(nom::Err::Incomplete(Needed::Size(missing))) => return missing.get() <= self.limit,
-                    Err(_) => return false,
-                }
-            }
-            true
+        let parse = |start: usize| {
+            (0..FRAMES).try_fold(&bytes[start..], |rest, _| Ok(self.record_or_marker(rest)?.0))
         };
+        let is_cut_short = |&start: &usize| matches!(parse(start), Err(nom::Err::Incomplete(Needed::Size(missing))) if missing.get() <= self.limit);
         // The length of a record below 16 MiB starts with a zero.
-        memchr::memchr_iter(0, bytes).take(MOST_TRIES).find(is_likely)
+        let starts = || memchr::memchr_iter(0, bytes).take(MOST_TRIES);
+        starts().find(|&start| parse(start).is_ok()).or_else(|| starts().find(is_cut_short))
     }
 
     #[cold]

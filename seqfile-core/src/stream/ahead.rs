@@ -7,12 +7,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::pool::has_helpers;
+use super::pool::{has_helpers, threads};
 use super::{BATCH_SIZE, Batch, Ordered};
 use crate::Result;
 use crate::storage::{Input, SharedFile};
 
 const WINDOW_SIZE: u64 = BATCH_SIZE as u64;
+const WINDOWS_PER_THREAD: u64 = 2;
 /// How many batches a source cuts itself first, for callers that want little.
 const FIRST_BATCHES: usize = 2;
 /// After so many more wrong guesses than a quarter of the right ones, no more are made.
@@ -95,14 +96,15 @@ impl<T: Send + 'static> CutAhead<T> {
         }
         // Two for each that is taken, so that the queue grows slowly.
         for _ in 0..2 {
-            if self.windows.end >= size.min(self.stop) || !self.running.has_room(2 * BATCH_SIZE) {
+            let reach = self.windows.start + WINDOWS_PER_THREAD * threads() as u64 * WINDOW_SIZE;
+            if self.windows.end >= size.min(self.stop).min(reach) || !self.running.has_room(2 * BATCH_SIZE) {
                 return;
             }
             let window = self.windows.end..self.windows.end + WINDOW_SIZE;
             self.windows.end = window.end;
             let (cut, file) = (self.cut.clone(), file.clone());
             let mut batch = self.spares.pop().unwrap_or_default();
-            self.running.submit(batch.weight().max(BATCH_SIZE), move || Piece {
+            self.running.submit_at(batch.home(), batch.weight().max(BATCH_SIZE), move || Piece {
                 found: cut(&file, window, &mut batch),
                 batch,
             });

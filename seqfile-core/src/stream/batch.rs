@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use super::origin::Start;
-use super::{Excerpt, Need, Origin, Place, Record, Schema, Stage};
+use super::{Excerpt, Home, Need, Origin, Place, Record, Schema, Stage};
 use crate::class::Class;
 use crate::loss::BadRow;
 use crate::storage::Input;
@@ -45,6 +45,7 @@ pub struct Batch {
     pub(super) bad_rows: Vec<BadRow>,
     pub(super) is_screened: bool,
     encoded: Vec<u8>,
+    home: Home,
 }
 
 /// What a batch's deferred work left besides its records.
@@ -80,6 +81,7 @@ impl Batch {
             encoded: Vec::new(),
             bad_rows: Vec::new(),
             is_screened: false,
+            home: Home::default(),
         }
     }
 
@@ -168,7 +170,7 @@ impl Batch {
     }
 
     /// The key and the value of each record.
-    #[inline]
+    #[inline(always)]
     pub fn excerpts(&self) -> impl Iterator<Item = [Excerpt<'_>; 2]> {
         let excerpt = |[start, end]: [u32; 2]| {
             Excerpt::of(&self.bytes, start as usize..end as usize).unwrap_or([].as_slice().into())
@@ -237,6 +239,7 @@ impl Batch {
         let count =
             input.read_at_index(&mut self.bytes, self.filled, count.min(u32::MAX as usize - self.filled))?;
         self.filled += count;
+        self.settle();
         Ok(count)
     }
 
@@ -470,6 +473,7 @@ impl Batch {
 
     /// Does all deferred work. An error cuts the records short, so one from a later stage comes first.
     pub(super) fn run_stages(&mut self, need: Need) {
+        self.settle();
         while let Some(stage) = self.next_stage(need) {
             if let Err(error) = stage.run(self) {
                 self.rest = None;
@@ -506,6 +510,16 @@ impl Batch {
         let need = self.stages.front().map_or(final_need, |stage| stage.need());
         let unpacker = self.unpackers.pop_front_if(|(provides, _)| *provides <= need);
         unpacker.map(|(_, stage)| stage).or_else(|| self.stages.pop_front())
+    }
+
+    /// The thread that last worked on its buffers.
+    pub fn home(&self) -> Home {
+        self.home
+    }
+
+    /// Says that this thread works on its buffers.
+    pub fn settle(&mut self) {
+        self.home = Home::here();
     }
 
     /// The memory that the batch holds.

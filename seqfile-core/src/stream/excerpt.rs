@@ -66,11 +66,17 @@ impl<'a> Excerpt<'a> {
                 out.extend_from_slice(bytes);
                 out.truncate(end);
             }
-            _ => out.extend_from_slice(self.bytes()),
+            _ => append_long(self.bytes(), out),
         }
     }
 }
 
+#[inline(never)]
+fn append_long(bytes: &[u8], out: &mut Vec<u8>) {
+    out.extend_from_slice(bytes);
+}
+
+#[inline(never)]
 fn last_word(bytes: &[u8]) -> u64 {
     bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
 }

@@ -27,7 +27,7 @@ pub use clock::{serial_share, start_clock};
 pub use excerpt::Excerpt;
 pub use origin::{Origin, Place};
 pub use pipeline::Pipeline;
-pub use pool::{Ordered, has_helpers, limit_bytes_in_flight, set_threads, threads};
+pub use pool::{Home, Ordered, has_helpers, limit_bytes_in_flight, set_threads, threads};
 pub use record::Record;
 pub(crate) use record::Whereabouts;
 pub use records::Records;

@@ -95,7 +95,7 @@ impl<S: Source> Pipeline<S> {
             }
 
             let need = self.need;
-            self.running.submit(self.weight.max(batch.weight()), move || {
+            self.running.submit_at(batch.home(), self.weight.max(batch.weight()), move || {
                 batch.run_stages(need);
                 batch
             });

@@ -2,6 +2,9 @@
 //!
 //! A thread that waits for a result runs queued jobs itself. So `n` threads need only `n - 1` workers, and nested
 //! pipelines cannot deadlock. A forked child gets a pool of its own.
+//!
+//! Writing to memory that another core has in its cache can take several times as long. So a thread prefers the jobs
+//! whose buffers it was the last to work on.
 
 use std::cell::Cell;
 use std::collections::VecDeque;
@@ -9,7 +12,7 @@ use std::num::NonZero;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
-use std::thread;
+use std::thread::{self, ThreadId};
 
 use super::clock;
 use crate::PerProcess;
@@ -27,13 +30,41 @@ static BYTES_IN_FLIGHT: AtomicUsize = AtomicUsize::new(0);
 thread_local! {
     /// The jobs of a job are run at once, as the other threads have their own, and the bytes are in this core's cache.
     static IS_IN_JOB: Cell<bool> = const { Cell::new(false) };
+    static THIS_THREAD: ThreadId = thread::current().id();
+}
+
+/// The thread that last worked on some memory. By default it is none.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Home(Option<ThreadId>);
+
+impl Home {
+    /// The calling thread.
+    pub fn here() -> Self {
+        Self(Some(THIS_THREAD.with(|id| *id)))
+    }
+}
+
+struct Job {
+    run: Box<dyn FnOnce() + Send>,
+    home: Home,
+    is_long: bool,
 }
 
 #[derive(Default)]
 struct Pool {
-    jobs: VecDeque<Box<dyn FnOnce() + Send>>,
+    jobs: VecDeque<Job>,
     workers: usize,
     idle: usize,
+}
+
+impl Pool {
+    /// The oldest job that is at home on no other thread, or else the oldest.
+    fn next_job(&mut self, may_be_long: bool) -> Option<Job> {
+        let welcome = [Home::default(), Home::here()];
+        let suits = |job: &Job| may_be_long || !job.is_long;
+        let best = self.jobs.iter().position(|job| suits(job) && welcome.contains(&job.home));
+        self.jobs.remove(best.or_else(|| self.jobs.iter().position(suits))?)
+    }
 }
 
 /// Sets how many threads all reading and writing in this process may use, the caller's included.
@@ -83,7 +114,7 @@ fn pool() -> MutexGuard<'static, Pool> {
     shared().0.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn enqueue(job: Box<dyn FnOnce() + Send>) {
+fn enqueue(job: Job) {
     let mut pool = pool();
     pool.jobs.push_back(job);
     if pool.idle > 0 {
@@ -97,9 +128,9 @@ fn enqueue(job: Box<dyn FnOnce() + Send>) {
 fn work() {
     let mut pool = pool();
     while pool.workers < threads() {
-        if let Some(job) = pool.jobs.pop_front() {
+        if let Some(job) = pool.next_job(true) {
             drop(pool);
-            job();
+            (job.run)();
             pool = self::pool();
         } else {
             pool.idle += 1;
@@ -115,6 +146,7 @@ fn work() {
 /// Jobs should compute, not wait for a network: the pool is only as large as the machine.
 pub struct Ordered<T> {
     pending: VecDeque<Pending<T>>,
+    is_long: bool,
 }
 
 struct Pending<T> {
@@ -133,7 +165,13 @@ impl<T> Drop for Pending<T> {
 impl<T: Send + 'static> Ordered<T> {
     /// A queue without jobs.
     pub fn new() -> Self {
-        Self { pending: VecDeque::new() }
+        Self { pending: VecDeque::new(), is_long: false }
+    }
+
+    /// A queue for jobs that take far longer than those which feed them, as compressing does. A thread that waits
+    /// for a short job leaves these alone, or the others would run out of work meanwhile.
+    pub fn for_long_jobs() -> Self {
+        Self { is_long: true, ..Self::new() }
     }
 
     /// Whether a job that holds `weight` bytes may be submitted now. An empty queue always has room.
@@ -144,6 +182,11 @@ impl<T: Send + 'static> Ordered<T> {
 
     /// Starts a job that holds `weight` bytes until its result is taken.
     pub fn submit(&mut self, weight: usize, job: impl FnOnce() -> T + Send + 'static) {
+        self.submit_at(Home::default(), weight, job);
+    }
+
+    /// Likewise, for a job that is best run at `home`. Another thread takes it only if it has nothing else to do.
+    pub fn submit_at(&mut self, home: Home, weight: usize, job: impl FnOnce() -> T + Send + 'static) {
         let (sender, result) = mpsc::sync_channel(1);
         BYTES_IN_FLIGHT.fetch_add(weight, Relaxed);
         let running = Arc::new(());
@@ -156,7 +199,7 @@ impl<T: Send + 'static> Ordered<T> {
             IS_IN_JOB.set(was_in_job);
             drop(running);
         };
-        if IS_IN_JOB.get() { run() } else { enqueue(Box::new(run)) }
+        if IS_IN_JOB.get() { run() } else { enqueue(Job { run: Box::new(run), home, is_long: self.is_long }) }
     }
 
     /// Whether the oldest job is done, or else the process holds so much that it should be waited for. A queue that
@@ -167,11 +210,6 @@ impl<T: Send + 'static> Ordered<T> {
         })
     }
 
-    /// Whether no result is left to take.
-    pub fn is_empty(&self) -> bool {
-        self.pending.is_empty()
-    }
-
     /// Waits for the result of the oldest job, if there is one.
     pub fn take(&mut self) -> Option<T> {
         let pending = self.pending.pop_front()?;
@@ -179,9 +217,9 @@ impl<T: Send + 'static> Ordered<T> {
             if let Ok(result) = pending.result.try_recv() {
                 break result;
             }
-            let job = pool().jobs.pop_front();
+            let job = pool().next_job(self.is_long);
             match job {
-                Some(job) => job(),
+                Some(job) => (job.run)(),
                 None => break pending.result.recv().expect("a job always sends its result"),
             }
         };

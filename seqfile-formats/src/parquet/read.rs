@@ -14,7 +14,7 @@ use parquet::file::metadata::RowGroupMetaData;
 use seqfile_classes::calendar::Clock;
 use seqfile_core::model::Fields;
 use seqfile_core::storage::Input;
-use seqfile_core::stream::{self, Ordered};
+use seqfile_core::stream::{self, Home, Ordered};
 use seqfile_core::{Error, Result};
 use seqfile_table::key::Key;
 use seqfile_table::scan::Scan;
@@ -152,6 +152,7 @@ struct Decoded {
     lane: Lane,
     columns: RecordBatch,
     sizes: Vec<usize>,
+    home: Home,
 }
 
 impl Lane {
@@ -159,7 +160,7 @@ impl Lane {
         let columns = guarded(|| self.reader.next().ok_or_else(damaged)?.map_err(array::from_arrow))?;
         let mut sizes = vec![0; columns.num_rows()];
         columns.columns().iter().for_each(|column| array::row_sizes(column, &mut sizes));
-        Ok(Decoded { lane: self, columns, sizes })
+        Ok(Decoded { lane: self, columns, sizes, home: Home::here() })
     }
 }
 
@@ -241,7 +242,7 @@ impl Chunks {
 
         let finished: Vec<_> = std::iter::from_fn(|| self.decoding.take()).collect();
         for decoded in finished {
-            let Decoded { lane, columns, sizes } = decoded?;
+            let Decoded { lane, columns, sizes, home } = decoded?;
             if sizes.len() != count {
                 return Err(damaged());
             }
@@ -251,7 +252,7 @@ impl Chunks {
                 .for_each(|(&place, column)| chunk.columns[place] = Some(column.clone()));
             chunk.sizes.iter_mut().zip(sizes).for_each(|(total, size)| *total += size);
             if self.left > 0 {
-                self.decoding.submit(0, || lane.decode());
+                self.decoding.submit_at(home, 0, || lane.decode());
             }
         }
         Ok(Some(chunk))

@@ -20,7 +20,7 @@ use seqfile_classes::calendar::Zone;
 use seqfile_core::model::Type;
 use seqfile_core::seq::Layout;
 use seqfile_core::storage::{Destination, Output};
-use seqfile_core::stream::{self, Ordered};
+use seqfile_core::stream::{self, Home, Ordered};
 use seqfile_core::wording::worded;
 use seqfile_core::{Codec, Error, ErrorKind, Result, Schema};
 use seqfile_table::sink::{ColumnSink, Columns, Encoder};
@@ -258,10 +258,12 @@ struct Lane {
     places: Range<usize>,
     /// One for each leaf of those columns.
     writers: Vec<ArrowColumnWriter>,
+    home: Home,
 }
 
 impl Lane {
     fn encode(mut self, batches: &[RecordBatch]) -> ParquetResult<Self> {
+        self.home = Home::here();
         for batch in batches {
             let mut writers = self.writers.iter_mut();
             for place in self.places.clone() {
@@ -307,7 +309,11 @@ impl File {
         let step = width.div_ceil(8 * stream::threads());
         self.lanes = (0..width)
             .step_by(step)
-            .map(|first| Lane { places: first..width.min(first + step), writers: Vec::new() })
+            .map(|first| Lane {
+                places: first..width.min(first + step),
+                writers: Vec::new(),
+                home: Home::default(),
+            })
             .collect();
         for (leaf, writer) in self
             .factory
@@ -327,7 +333,7 @@ impl File {
         self.group_size += size;
         for lane in self.lanes.drain(..) {
             let batches = batches.clone();
-            self.working.submit(0, move || lane.encode(&batches));
+            self.working.submit_at(lane.home, 0, move || lane.encode(&batches));
         }
         Ok(())
     }

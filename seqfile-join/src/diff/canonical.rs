@@ -9,6 +9,7 @@ use std::hint::select_unpredictable;
 use seqfile_classes::calendar::Zone;
 use seqfile_classes::json;
 use seqfile_core::Result;
+use seqfile_core::cpu::with_best_instructions;
 use seqfile_core::model::{Decimal, Field, Time, Timestamp, Type, Value};
 use seqfile_table::array::{RowError, RowResult, Values, View, excerpt};
 
@@ -117,33 +118,60 @@ impl Canonical {
         #[inline(always)]
         fn each(view: &View<'_>, first: usize, outs: &mut [Vec<u8>], write: impl Fn(usize, &mut Vec<u8>)) {
             let has_nulls = view.has_nulls();
-            for (row, out) in (first..).zip(outs) {
-                if has_nulls && view.is_null(row) { out.push(NULL) } else { write(row, out) }
-            }
+            with_best_instructions(
+                #[inline(always)]
+                move || {
+                    for (row, out) in (first..).zip(outs) {
+                        if has_nulls && view.is_null(row) { out.push(NULL) } else { write(row, out) }
+                    }
+                },
+            )
         }
 
         match view.values {
-            Values::Int32(numbers) => {
-                each(view, first, outs, |row, out| write_short_number(numbers[row].into(), 0, out))
-            }
-            Values::Int64(numbers) => {
-                each(view, first, outs, |row, out| write_short_number(numbers[row], 0, out))
-            }
-            Values::Decimal(numbers, scale) => {
-                each(view, first, outs, |row, out| write_number(numbers[row], -i32::from(scale), out))
-            }
-            Values::Date(days) => each(view, first, outs, |row, out| {
-                // A day has 864 × 10¹¹ nanoseconds.
-                out.push(Tag::Moment as u8);
-                write_short_number(i64::from(days[row]) * 864, 11, out);
-            }),
-            Values::String(texts) if theirs.data_type == Type::String => {
-                each(view, first, outs, |row, out| {
+            Values::Int32(numbers) => each(
+                view,
+                first,
+                outs,
+                #[inline(always)]
+                move |row, out| write_short_number(numbers[row].into(), 0, out),
+            ),
+            Values::Int64(numbers) => each(
+                view,
+                first,
+                outs,
+                #[inline(always)]
+                move |row, out| write_short_number(numbers[row], 0, out),
+            ),
+            Values::Decimal(numbers, scale) => each(
+                view,
+                first,
+                outs,
+                #[inline(always)]
+                move |row, out| write_number(numbers[row], -i32::from(scale), out),
+            ),
+            Values::Date(days) => each(
+                view,
+                first,
+                outs,
+                #[inline(always)]
+                move |row, out| {
+                    // A day has 864 × 10¹¹ nanoseconds.
+                    out.push(Tag::Moment as u8);
+                    write_short_number(i64::from(days[row]) * 864, 11, out);
+                },
+            ),
+            Values::String(texts) if theirs.data_type == Type::String => each(
+                view,
+                first,
+                outs,
+                #[inline(always)]
+                move |row, out| {
                     let text = excerpt(texts, row);
                     write_count(Tag::Bytes, text.len(), out);
                     text.append_to(out);
-                })
-            }
+                },
+            ),
             _ => {
                 for (row, out) in (first..).zip(outs) {
                     self.write(&view.value(row), theirs, out).map_err(RowError::at(row))?;
@@ -300,15 +328,17 @@ fn write_number(digits: i128, exponent: i32, out: &mut Vec<u8>) {
 }
 
 #[inline(always)]
-fn write_short_number(mut digits: i64, mut exponent: i32, out: &mut Vec<u8>) {
+fn write_short_number(digits: i64, mut exponent: i32, out: &mut Vec<u8>) {
     // Many numbers end in one zero, in no pattern, so the first takes no branch.
-    let has_zero = digits % 10 == 0;
-    digits = select_unpredictable(has_zero, digits / 10, digits);
+    let mut magnitude = digits.unsigned_abs();
+    let has_zero = tenth(magnitude) <= u64::MAX / 10;
+    magnitude = select_unpredictable(has_zero, tenth(magnitude), magnitude);
     exponent += i32::from(has_zero);
-    while digits % 10 == 0 && digits != 0 {
-        digits /= 10;
+    while (1..=u64::MAX / 10).contains(&tenth(magnitude)) {
+        magnitude = tenth(magnitude);
         exponent += 1;
     }
+    let digits = select_unpredictable(digits < 0, magnitude.wrapping_neg(), magnitude) as i64;
     let length = (72 - (digits ^ digits >> 63).leading_zeros() as usize) / 8;
     let exponent = select_unpredictable(digits == 0, 0, exponent as u16);
 
@@ -318,6 +348,13 @@ fn write_short_number(mut digits: i64, mut exponent: i32, out: &mut Vec<u8>) {
     out.extend_from_slice(&[Tag::Number as u8, length as u8, a, b, c, d, e, f, g, h, 0, 0]);
     out[start + 2 + length..][..2].copy_from_slice(&exponent.to_le_bytes());
     out.truncate(start + 4 + length);
+}
+
+/// A tenth of a multiple of ten. For any other number it is above a tenth of the greatest.
+#[inline(always)]
+fn tenth(number: u64) -> u64 {
+    const INVERSE_OF_FIVE: u64 = 0xcccc_cccc_cccc_cccd;
+    number.wrapping_mul(INVERSE_OF_FIVE).rotate_right(1)
 }
 
 fn write_long_number(mut digits: i128, mut exponent: i32, out: &mut Vec<u8>) {

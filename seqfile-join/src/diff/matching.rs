@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use seqfile_classes::calendar::Zone;
@@ -10,7 +11,7 @@ use seqfile_core::model::{Field, Type, Value, match_fields};
 use seqfile_core::stream::KeyRole;
 use seqfile_core::{Result, Schema};
 use seqfile_table::TableSchema;
-use seqfile_table::array::View;
+use seqfile_table::array::{RowError, RowResult, View};
 
 use super::Form;
 use super::canonical::{Canonical, as_value};
@@ -208,15 +209,13 @@ impl Reading {
         }
     }
 
-    /// For each cell, the member of the JSON object in `row`; or nothing, if neither input has such objects.
-    #[inline]
-    pub fn members(&self, views: &[View<'_>], row: usize) -> Result<Vec<Value<'static>>> {
-        if !self.has_members {
-            return Ok(Vec::new());
-        }
-        let mut members = vec![Value::Null; self.cells.len()];
+    /// For each of `rows` and each cell in turn, the member of the row's JSON object. It is empty if all cells are columns.
+    pub fn members(&self, views: &[View<'_>], rows: Range<usize>) -> RowResult<Vec<Value<'static>>> {
+        let mut members = vec![Value::Null; if self.has_members { rows.len() * self.cells.len() } else { 0 }];
         if let Some(objects) = &self.objects {
-            objects.spread(&views[objects.place].value(row), &mut members)?;
+            for (row, members) in rows.zip(members.chunks_mut(self.cells.len())) {
+                objects.spread(&views[objects.place].value(row), members).map_err(RowError::at(row))?;
+            }
         }
         Ok(members)
     }

@@ -51,16 +51,14 @@ pub fn for_each(reading: &Reading, batch: &mut TableBatch, mut visit: impl FnMut
 
     for first in (0..batch.len()).step_by(ROWS_AT_ONCE) {
         let rows = &mut buffers[..ROWS_AT_ONCE.min(batch.len() - first)];
-        let members =
-            (first..first + rows.len()).map(|row| reading.members(&views, row).map_err(RowError::at(row)));
-        let members = members.collect::<RowResult<Vec<_>>>()?;
+        let members = reading.members(&views, first..first + rows.len())?;
 
         rows.iter_mut().for_each(Vec::clear);
         for (place, (cell, column)) in reading.cells.iter().zip(&columns).enumerate() {
             match column {
                 Some(view) => reading.canonical.write_column(view, first, &cell.theirs, rows)?,
                 None => {
-                    for (row, (members, out)) in (first..).zip(members.iter().zip(&mut *rows)) {
+                    for (row, (members, out)) in (first..).zip(members.chunks(width).zip(&mut *rows)) {
                         reading
                             .canonical
                             .write(&members[place], &cell.theirs, out)
@@ -81,7 +79,8 @@ pub fn for_each(reading: &Reading, batch: &mut TableBatch, mut visit: impl FnMut
             lengths[index] = row.len();
         }
         for (index, digest) in Digest::of_each(rows).into_iter().enumerate() {
-            let (members, bytes) = (&members[index], &rows[index][..lengths[index]]);
+            let members = members.get(index * width..).unwrap_or_default();
+            let bytes = &rows[index][..lengths[index]];
             visit(&Row {
                 columns: &columns,
                 index: first + index,

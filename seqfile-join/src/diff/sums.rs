@@ -28,8 +28,8 @@ impl Summary {
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Bucket {
-    pub rows: u64,
-    sum: u64,
+    pub rows: u32,
+    sum: u32,
 }
 
 /// What a reading adds up besides the rows' digests.
@@ -57,7 +57,7 @@ struct Part {
     total: Summary,
     partitions: HashMap<Vec<u8>, (String, Summary)>,
     /// For each row, its bucket and what it adds to that.
-    in_buckets: Vec<(usize, u64)>,
+    in_buckets: Vec<(u32, u32)>,
     audits: Vec<Audit>,
     hashes: Option<Hashes>,
 }
@@ -99,8 +99,8 @@ impl Sums {
                 .add(summary.rows, summary.digest);
         }
         for (index, hash) in part.in_buckets {
-            let bucket = &mut self.buckets[index];
-            *bucket = Bucket { rows: bucket.rows + 1, sum: bucket.sum.wrapping_add(hash) };
+            let bucket = &mut self.buckets[index as usize];
+            *bucket = Bucket { rows: bucket.rows.wrapping_add(1), sum: bucket.sum.wrapping_add(hash) };
         }
     }
 }
@@ -109,7 +109,7 @@ impl Part {
     #[inline]
     fn add(&mut self, row: &Row<'_>, reading: &Reading, key: &mut Vec<u8>) {
         self.total.add(1, row.digest);
-        self.in_buckets.push((bucket_of(row.digest), row.digest.low as u64));
+        self.in_buckets.push((bucket_of(row.digest) as u32, row.digest.low as u32));
         if let Some(hashes) = &mut self.hashes {
             hashes.add(row);
         }

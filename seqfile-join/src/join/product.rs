@@ -1,5 +1,7 @@
 //! One join: for each key, the product of the values that its sources have.
 
+use std::ops::Range;
+
 use seqfile_core::class::{Order, Rank, TupleClass};
 use seqfile_core::{Class, Result};
 use seqfile_table::key::{holds_null, is_nullable};
@@ -54,8 +56,11 @@ struct Side {
     /// The rank of the cursor's key, until it ends.
     rank: Option<Rank>,
     has_key: bool,
-    /// Whether its values for the current key are in the result. They are then in `group`.
+    /// Whether its values for the current key are in the result.
     is_present: bool,
+    /// Where the first of them is in the first result.
+    first: Range<usize>,
+    /// All of them, if any source has more than one.
     group: Run,
     scratch: Scratch,
 }
@@ -72,13 +77,19 @@ impl Side {
         self.rank.is_some_and(|own| compare(order, (own, rank), || (self.cursor.record().0, key)).is_eq())
     }
 
-    /// Moves past the key that it stands on, and keeps the values if it is present. Gives their number.
-    #[inline]
-    fn take_group(&mut self, order: &Order, rank: Rank, key: &[u8]) -> Result<u64> {
-        self.group.clear()?;
-        let mut count = 0;
-        loop {
-            count += 1;
+    /// Moves past the key that it stands on. If it is present and has more values than the `first`, it keeps them all,
+    /// and says so.
+    #[inline(always)]
+    fn pass_key(&mut self, order: &Order, rank: Rank, key: &[u8], first: &[u8]) -> Result<bool> {
+        self.step(order)?;
+        if self.stands_on(order, rank, key) { self.pass_repeats(order, rank, key, first) } else { Ok(false) }
+    }
+
+    fn pass_repeats(&mut self, order: &Order, rank: Rank, key: &[u8], first: &[u8]) -> Result<bool> {
+        if self.is_present {
+            self.group.push(&[], first);
+        }
+        while self.stands_on(order, rank, key) {
             if self.is_present {
                 self.group.push(&[], self.cursor.record().1);
             }
@@ -86,10 +97,8 @@ impl Side {
                 self.group.spill(&self.scratch)?;
             }
             self.step(order)?;
-            if !self.stands_on(order, rank, key) {
-                return if self.is_present { self.restart_group().map(|()| count) } else { Ok(0) };
-            }
         }
+        Ok(self.is_present)
     }
 
     #[inline(always)]
@@ -112,6 +121,7 @@ impl Product {
             rank: None,
             has_key: false,
             is_present: false,
+            first: 0..0,
             group: Run::default(),
             scratch: scratch.fresh(),
         };
@@ -166,18 +176,44 @@ impl Product {
                 _ => true,
             };
             let mut wants_more = is_match;
-            self.has_repeats = false;
             for side in self.sides.iter_mut().rev() {
                 side.is_present = wants_more && side.has_key;
                 wants_more &= !(side.has_key && self.operation == Operation::Override);
-                if side.has_key {
-                    self.has_repeats |= side.take_group(order, rank, key)? > 1;
-                }
+            }
+            self.value.clear();
+            for side in self.sides.iter_mut().filter(|_| is_match) {
+                let value = side.is_present.then(|| side.cursor.record().1);
+                put_value(self.operation, value, &mut self.value);
+                side.first = self.value.len() - value.map_or(0, <[u8]>::len)..self.value.len();
+            }
+
+            for side in self.sides.iter_mut().rev().filter(|side| side.has_key) {
+                let first = self.value.get(side.first.clone()).unwrap_or_default();
+                self.has_repeats |= side.pass_key(order, rank, key, first)?;
             }
             if is_match {
-                return Ok(true);
+                return if self.has_repeats { self.start_groups().map(|()| true) } else { Ok(true) };
             }
         }
+    }
+
+    /// Has each source that is present stand on the first value of its group.
+    fn start_groups(&mut self) -> Result<()> {
+        for side in self.sides.iter_mut().filter(|side| side.is_present) {
+            if side.group.is_empty() {
+                side.group.push(&[], &self.value[side.first.clone()]);
+            }
+            side.restart_group()?;
+        }
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn put_value(operation: Operation, value: Option<&[u8]>, out: &mut Vec<u8>) {
+    match operation {
+        Operation::Override => out.extend_from_slice(value.unwrap_or_default()),
+        _ => TupleClass::put_slot(out, value),
     }
 }
 
@@ -186,20 +222,22 @@ impl Cursor for Product {
         if !std::mem::replace(&mut self.is_started, true) {
             self.sides.iter_mut().try_for_each(|side| side.step(&self.order))?;
         }
-        let has_combination = self.has_repeats && self.next_combination()?;
-        if !has_combination && !self.next_key()? {
-            return Ok(false);
-        }
-
-        self.value.clear();
-        for side in &self.sides {
-            let value = side.is_present.then(|| side.group.record().1);
-            match self.operation {
-                Operation::Override => self.value.extend_from_slice(value.unwrap_or_default()),
-                _ => TupleClass::put_slot(&mut self.value, value),
+        if self.has_repeats {
+            if self.next_combination()? {
+                self.value.clear();
+                for side in &self.sides {
+                    put_value(
+                        self.operation,
+                        side.is_present.then(|| side.group.record().1),
+                        &mut self.value,
+                    );
+                }
+                return Ok(true);
             }
+            self.has_repeats = false;
+            self.sides.iter_mut().try_for_each(|side| side.group.clear())?;
         }
-        Ok(true)
+        self.next_key()
     }
 
     fn record(&self) -> (&[u8], &[u8]) {

@@ -141,7 +141,7 @@ impl Cursor for Merged {
             self.sorted.read()?;
         }
 
-        self.value = count.to_be_bytes().into();
+        count.to_be_bytes()[..].clone_into(&mut self.value);
         totals.iter().try_for_each(|total| total.write(&mut self.value)).map(|()| true)
     }
 

@@ -7,13 +7,14 @@
 //! distinct value the key has the number of its aggregate in place of 0, and then the value.
 
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::num::NonZero;
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use foldhash::HashMap;
 use seqfile_core::class::DataOutput;
-use seqfile_core::stream::{Batch, Ordered, Origin, Source};
+use seqfile_core::stream::{Batch, Home, Need, Ordered, Origin, Source};
 use seqfile_core::{Class, Result, Schema};
 use seqfile_table::array::{RowError, RowResult};
 use seqfile_table::{Aggregate, Results, Table, TableSchema};
@@ -44,7 +45,6 @@ enum Key {
 /// One batch, added up.
 struct Part {
     arrays: Vec<ArrayRef>,
-    sizes: Vec<i64>,
     /// For each measure, the total of each group.
     totals: Vec<Vec<Total>>,
     keys: Vec<u8>,
@@ -56,9 +56,17 @@ struct Part {
 struct Entry {
     key: Key,
     row: u32,
-    group: u32,
-    /// 0 for a group, or else one more than the place of the measure.
-    measure: u32,
+    adds: Adds,
+}
+
+#[derive(Clone, Copy)]
+enum Adds {
+    Group {
+        number: u32,
+        size: NonZero<u32>,
+    },
+    /// With one more than the place of its measure.
+    DistinctValue(u32),
 }
 
 impl Part {
@@ -77,13 +85,7 @@ impl Part {
             layout.measures.iter().zip(measured).map(|(measure, column)| measure.totals(column, &groups));
         let totals = totals.collect::<RowResult<_>>()?;
 
-        let mut part = Self {
-            arrays: arrays.clone(),
-            sizes: Vec::new(),
-            totals,
-            keys: Vec::new(),
-            entries: Default::default(),
-        };
+        let mut part = Self { arrays: arrays.clone(), totals, keys: Vec::new(), entries: Default::default() };
         part.add_entries(&groups, &groups.first_rows, grouped, None).map_err(RowError::at(0))?;
         for (number, (measure, column)) in (1..).zip(layout.measures.iter().zip(measured)) {
             if measure.aggregate == Aggregate::CountDistinct {
@@ -92,7 +94,7 @@ impl Part {
                 part.add_entries(&groups, &rows, grouped, Some((number, column))).map_err(RowError::at(0))?;
             }
         }
-        Ok(Self { sizes: groups.sizes, ..part })
+        Ok(part)
     }
 
     fn add_entries(
@@ -126,13 +128,11 @@ impl Part {
                 }
                 _ => (Key::Long(start as u32..end as u32), hasher.hash_one(&self.keys[start..end])),
             };
-            let measure = distinct.map_or(0, |(number, _)| number);
-            self.entries[hash as usize % TABLES].push(Entry {
-                key,
-                row: row as u32,
-                group: groups.of_rows[row],
-                measure,
-            });
+            let number = groups.of_rows[row];
+            let size = NonZero::new(groups.sizes[number as usize] as u32).expect("a group has a row");
+            let adds =
+                distinct.map_or(Adds::Group { number, size }, |(measure, _)| Adds::DistinctValue(measure));
+            self.entries[hash as usize % TABLES].push(Entry { key, row: row as u32, adds });
             start = end;
         }
         Ok(())
@@ -155,15 +155,26 @@ struct HashTable {
     /// The place of each key. A short one is held in the table itself, which saves a miss of the cache.
     short_places: HashMap<Short, u32>,
     places: HashMap<Box<[u8]>, u32>,
-    /// What each has as a record's key, and whether it is a group.
-    keys: Vec<(Vec<u8>, bool)>,
+    /// What each has as a record's key, one after another.
+    ordered: Vec<u8>,
+    /// Where each of those ends, and whether it is a group's.
+    keys: Vec<(usize, bool)>,
     sizes: Vec<i64>,
     /// For each in turn, a total for each measure.
     totals: Vec<Total>,
     memory: usize,
+    home: Home,
 }
 
 impl HashTable {
+    /// Brings the table into this core's cache, if `count` lookups will touch most of it. In order that is far quicker.
+    fn fetch(&mut self, count: usize) {
+        self.home = Home::here();
+        if count >= self.sizes.len() / 2 {
+            std::hint::black_box((self.short_places.values().max(), self.sizes.iter().step_by(8).max()));
+        }
+    }
+
     fn add(&mut self, layout: &Layout, part: &Part, entries: &[Entry]) -> Result<()> {
         let columns = columns_of(&part.arrays, &layout.fields);
         let width = layout.measures.len();
@@ -174,14 +185,12 @@ impl HashTable {
                 Some(place) => place as usize,
                 None => self.insert(layout, &columns, part, entry)?,
             };
-            if entry.measure > 0 {
-                continue;
-            }
-            self.sizes[place] += part.sizes[entry.group as usize];
+            let Adds::Group { number, size } = entry.adds else { continue };
+            self.sizes[place] += i64::from(size.get());
             let totals = layout.measures.iter().zip(&mut self.totals[place * width..]);
             for ((measure, total), more) in totals.zip(&part.totals) {
                 self.memory -= total.memory();
-                measure.merge(total, &more[entry.group as usize])?;
+                measure.merge(total, &more[number as usize])?;
                 self.memory += total.memory();
             }
         }
@@ -207,16 +216,18 @@ impl HashTable {
         entry: &Entry,
     ) -> Result<usize> {
         let (grouped, measured) = columns.split_at(layout.grouped().len());
-        let mut ordered = Vec::new();
+        let measure = if let Adds::DistinctValue(measure) = entry.adds { measure } else { 0 };
+        let start = self.ordered.len();
         for column in grouped {
-            column.write_ordered(entry.row as usize, &mut ordered)?;
+            column.write_ordered(entry.row as usize, &mut self.ordered)?;
         }
-        ordered.extend(entry.measure.to_be_bytes());
-        if let Some(place) = entry.measure.checked_sub(1) {
-            measured[place as usize].write_ordered(entry.row as usize, &mut ordered)?;
+        self.ordered.extend(measure.to_be_bytes());
+        if let Some(place) = measure.checked_sub(1) {
+            measured[place as usize].write_ordered(entry.row as usize, &mut self.ordered)?;
         }
 
-        self.memory += GROUP_OVERHEAD + 2 * ordered.len() + measured.len() * Total::default().memory();
+        self.memory +=
+            GROUP_OVERHEAD + 2 * (self.ordered.len() - start) + measured.len() * Total::default().memory();
         let place = self.keys.len() as u32;
         match &entry.key {
             Key::Short(bytes) => self.short_places.insert(Short(*bytes), place),
@@ -224,15 +235,17 @@ impl HashTable {
                 self.places.insert(part.keys[range.start as usize..range.end as usize].into(), place)
             }
         };
-        self.keys.push((ordered, entry.measure == 0));
+        self.keys.push((self.ordered.len(), measure == 0));
         self.sizes.push(0);
         self.totals.resize(self.totals.len() + measured.len(), Total::default());
         Ok(self.keys.len() - 1)
     }
 
-    fn write_to(self, batch: &mut Batch) -> Result<()> {
+    fn write_to(&self, batch: &mut Batch) -> Result<()> {
         let width = self.totals.len() / self.keys.len().max(1);
-        for (place, (key, is_group)) in self.keys.iter().enumerate() {
+        let mut key_start = 0;
+        for (place, (key_end, is_group)) in self.keys.iter().enumerate() {
+            let key = &self.ordered[std::mem::replace(&mut key_start, *key_end)..*key_end];
             batch.push_with(|out| {
                 let start = out.len();
                 out.put_bytes(key)?;
@@ -277,7 +290,8 @@ impl Subtotals {
             for (place, mut table) in self.tables.drain(..).enumerate() {
                 let parts = parts.clone();
                 let layout = self.layout.clone();
-                self.updating.submit(0, move || {
+                self.updating.submit_at(table.home, 0, move || {
+                    table.fetch(parts.iter().map(|part| part.entries[place].len()).sum());
                     parts
                         .iter()
                         .try_for_each(|part| table.add(&layout, part, &part.entries[place]))
@@ -302,7 +316,7 @@ impl Subtotals {
             };
             groups += part.entries.iter().map(Vec::len).sum::<usize>() + 1;
             size += seqfile_table::array::size(&part.arrays)
-                + part.sizes.len() * part.totals.len() * size_of::<Total>();
+                + part.totals.iter().map(|totals| size_of_val(&totals[..])).sum::<usize>();
             parts.push(part);
         }
         Ok(parts)
@@ -327,6 +341,7 @@ impl Source for Subtotals {
         }
         let Some(table) = self.tables.pop() else { return Ok(false) };
         batch.begin(&self.schema, Origin::default());
-        table.write_to(batch).map(|()| true)
+        batch.defer_unpacking(Need::Count, Arc::new(move |batch: &mut Batch| table.write_to(batch)));
+        Ok(true)
     }
 }

@@ -10,6 +10,7 @@ use arrow_array::{
 };
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{DataType, TimeUnit};
+use seqfile_core::cpu::with_best_instructions;
 use seqfile_core::model::{Date, Decimal, Fields, Time, Timestamp, Type, Value};
 use seqfile_core::stream::Excerpt;
 use seqfile_core::{Error, Result};
@@ -42,7 +43,7 @@ fn import_whole(array: &ArrayRef, ours: &Type) -> Option<ArrayRef> {
             .as_primitive::<Date32Type>()
             .values()
             .iter()
-            .all(|&day| DAYS.contains(&day.into()))
+            .fold(true, |are_sound, &day| are_sound & DAYS.contains(&day.into()))
             .then(|| array.clone()),
         (DataType::Decimal128(..), &Type::Decimal { precision, .. }) => {
             let bound = 10_u128.pow(precision.into());
@@ -62,12 +63,16 @@ fn import_whole(array: &ArrayRef, ours: &Type) -> Option<ArrayRef> {
         (&INT96, Type::Timestamp | Type::Instant) => moments(
             array.as_fixed_size_binary().iter().map(|bytes| bytes.map_or(0, int96::to_nanos)).collect(),
         ),
-        (DataType::Utf8View, _) => strings_end_to_end(array.as_string_view()),
+        (DataType::Utf8View, _) => with_best_instructions(
+            #[inline(always)]
+            || strings_end_to_end(array.as_string_view()),
+        ),
         (DataType::Time64(_), _) => None,
         (theirs, _) => (!ours.is_nested() && *theirs == arrow_type(ours)).then(|| array.clone()),
     }
 }
 
+#[inline(always)]
 fn strings_end_to_end(strings: &StringViewArray) -> Option<ArrayRef> {
     /// A view is a length, and then a string of up to this size or else a place in a buffer.
     const INLINE_SIZE: usize = 12;
@@ -76,16 +81,17 @@ fn strings_end_to_end(strings: &StringViewArray) -> Option<ArrayRef> {
     let mut bytes = Vec::with_capacity(i32::try_from(size + 32).ok()? as usize);
     let mut offsets = Vec::with_capacity(strings.len() + 1);
     offsets.push(0);
+    let has_nulls = strings.null_count() > 0;
+    let buffers = Vec::from_iter(strings.data_buffers().iter().map(|buffer| buffer.as_slice()));
     for (row, &view) in strings.views().iter().enumerate() {
-        let length = if strings.is_null(row) { 0 } else { view as u32 as usize };
+        let length = if has_nulls && strings.is_null(row) { 0 } else { view as u32 as usize };
         if length <= INLINE_SIZE {
             let end = bytes.len() + length;
             bytes.extend_from_slice(&(view >> 32).to_le_bytes());
             bytes.truncate(end);
         } else {
             let start = (view >> 96) as usize;
-            Excerpt::of(&strings.data_buffers()[(view >> 64) as u32 as usize], start..start + length)?
-                .append_to(&mut bytes);
+            Excerpt::of(buffers[(view >> 64) as u32 as usize], start..start + length)?.append_to(&mut bytes);
         }
         offsets.push(bytes.len() as i32);
     }

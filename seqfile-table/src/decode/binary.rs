@@ -59,33 +59,66 @@ pub fn fill_binary<'a>(
     let read = &|cell| binary.read_column(place, cell, losses);
     match *builder.data_type() {
         _ if is_careful || !binary.is_plain(place) => fill(builder, cells, read, |_, _| None),
-        Type::String | Type::Bytes => fill(builder, cells, read, |builder, cell| {
-            builder.push_excerpt(cell);
-            Some(())
-        }),
-        Type::Float64 => fill(builder, cells, read, |builder, cell| {
-            cell.bytes().try_into().ok().map(|bits| builder.push_word(i64::from_be_bytes(bits)))
-        }),
-        Type::Date => fill(builder, cells, read, |builder, cell| {
-            vlong(cell).filter(|days| USUAL_DAYS.contains(days)).map(|days| builder.push_word(days))
-        }),
+        Type::String | Type::Bytes => fill(
+            builder,
+            cells,
+            read,
+            #[inline(always)]
+            |builder, cell| {
+                builder.push_excerpt(cell);
+                Some(())
+            },
+        ),
+        Type::Float64 => fill(
+            builder,
+            cells,
+            read,
+            #[inline(always)]
+            |builder, cell| {
+                cell.bytes().try_into().ok().map(|bits| builder.push_word(i64::from_be_bytes(bits)))
+            },
+        ),
+        Type::Date => fill(
+            builder,
+            cells,
+            read,
+            #[inline(always)]
+            |builder, cell| {
+                vlong(cell).filter(|days| USUAL_DAYS.contains(days)).map(|days| builder.push_word(days))
+            },
+        ),
         ref integer @ (Type::Int32 | Type::Int64) => {
             let range = integer_range(integer);
-            fill(builder, cells, read, |builder, cell| {
-                vlong(cell).filter(|number| range.contains(number)).map(|number| builder.push_word(number))
-            })
+            fill(
+                builder,
+                cells,
+                read,
+                #[inline(always)]
+                |builder, cell| {
+                    vlong(cell)
+                        .filter(|number| range.contains(number))
+                        .map(|number| builder.push_word(number))
+                },
+            )
         }
         Type::Decimal { precision, scale } => {
             let bound = 10_i128.pow(precision.into());
             let powers = Vec::from_iter((0..=scale.min(18)).map(|exponent| 10_i64.pow(exponent.into())));
-            fill(builder, cells, read, |builder, cell| {
-                let &[own_scale, length @ 1..=8, ..] = cell.bytes() else { return None };
-                let digits = cell.part(2..cell.len()).filter(|digits| digits.len() == usize::from(length))?;
-                let digits = digits.word().swap_bytes() as i64 >> (64 - 8 * length);
-                let number =
-                    i128::from(digits) * i128::from(*powers.get(usize::from(scale.checked_sub(own_scale)?))?);
-                (number.abs() < bound).then(|| builder.push_wide(number))
-            })
+            fill(
+                builder,
+                cells,
+                read,
+                #[inline(always)]
+                |builder, cell| {
+                    let &[own_scale, length @ 1..=8, ..] = cell.bytes() else { return None };
+                    let digits =
+                        cell.part(2..cell.len()).filter(|digits| digits.len() == usize::from(length))?;
+                    let digits = digits.word().swap_bytes() as i64 >> (64 - 8 * length);
+                    let number = i128::from(digits)
+                        * i128::from(*powers.get(usize::from(scale.checked_sub(own_scale)?))?);
+                    (number.abs() < bound).then(|| builder.push_wide(number))
+                },
+            )
         }
         _ => fill(builder, cells, read, |_, _| None),
     }

@@ -2,6 +2,7 @@
 
 use arrow_array::ArrayRef;
 use seqfile_core::Result;
+use seqfile_core::cpu::with_best_instructions;
 use seqfile_core::model::{Field, Value};
 use seqfile_core::stream::Excerpt;
 
@@ -34,13 +35,15 @@ pub(super) fn fill<'a>(
     read: &dyn Fn(&'a [u8]) -> Result<Value<'a>>,
     quick: impl Fn(&mut Builder<'_>, Excerpt<'a>) -> Option<()>,
 ) -> RowResult<()> {
-    cells.enumerate().try_for_each(
+    with_best_instructions(
         #[inline(always)]
-        |(row, cell)| {
-            match cell {
-                Some(cell) if quick(builder, cell).is_some() => {}
-                Some(cell) => push_slowly(builder, cell.bytes(), read).map_err(RowError::at(row))?,
-                None => builder.push_null(),
+        move || {
+            for (row, cell) in cells.enumerate() {
+                match cell {
+                    Some(cell) if quick(builder, cell).is_some() => {}
+                    Some(cell) => push_slowly(builder, cell.bytes(), read).map_err(RowError::at(row))?,
+                    None => builder.push_null(),
+                }
             }
             Ok(())
         },

@@ -45,6 +45,14 @@ impl Lanes {
         self.strays().trailing_zeros() as usize / 8
     }
 
+    /// The other lanes with one more zero in front, if `lane` holds a point.
+    #[inline(always)]
+    fn without_point(self, lane: usize) -> Option<Self> {
+        let before = (1 << (8 * lane)) - 1;
+        let is_point = (self.0 >> (8 * lane)) as u8 == b'.' ^ b'0';
+        is_point.then_some(Self((self.0 & before) << 8 | self.0 & !before << 8))
+    }
+
     /// The four numbers of two digits, if all lanes hold digits.
     #[inline(always)]
     pub fn pairs(self) -> Option<[u32; 4]> {
@@ -76,6 +84,17 @@ pub fn whole(text: Excerpt<'_>) -> Option<i64> {
     }
 }
 
+/// All the digits of a short number that has just `scale` of them after its point, as those of a column mostly do.
+#[inline(always)]
+pub fn at_scale(text: Excerpt<'_>, scale: u8) -> Option<i64> {
+    let lanes = Lanes::padded(text)?;
+    match usize::from(scale) {
+        0 => lanes.number(),
+        scale if text.len() > scale + 1 => lanes.without_point(7 - scale)?.number(),
+        _ => None,
+    }
+}
+
 /// All the digits of a number such as `12.50`, and how many of them follow its point.
 #[inline(always)]
 pub fn with_scale(text: Excerpt<'_>) -> Option<(i64, usize)> {
@@ -84,12 +103,10 @@ pub fn with_scale(text: Excerpt<'_>) -> Option<(i64, usize)> {
     if point == 8 {
         return Some((lanes.number()?, 0));
     }
-    let is_point = (lanes.0 >> (8 * point)) as u8 == b'.' ^ b'0';
-    if !is_point || point + text.len() == 8 || point == 7 {
+    if point + text.len() == 8 || point == 7 {
         return None;
     }
-    let before = (1 << (8 * point)) - 1;
-    Some((Lanes((lanes.0 & before) << 8 | lanes.0 & !before << 8).number()?, 7 - point))
+    Some((lanes.without_point(point)?.number()?, 7 - point))
 }
 
 /// Like [`with_scale`], for any length.
@@ -123,6 +140,11 @@ mod tests {
             let text = Excerpt::of(&buffer, 0..random.usize(..=buffer.len())).unwrap();
             let plain = one_by_one(text.bytes());
             assert_eq!(with_scale(text), plain, "{text:?}");
+            for scale in 0..10 {
+                let wanted =
+                    plain.filter(|(_, own)| *own == scale && text.len() <= 8).map(|(number, _)| number);
+                assert_eq!(at_scale(text, scale as u8), wanted, "{text:?}");
+            }
             assert_eq!(
                 whole(text),
                 plain.filter(|(_, scale)| *scale == 0).map(|(number, _)| number),

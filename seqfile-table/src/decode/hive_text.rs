@@ -5,6 +5,7 @@ use std::ops::Range;
 use arrow_array::ArrayRef;
 use seqfile_classes::hive::HiveText;
 use seqfile_core::Result;
+use seqfile_core::cpu::with_best_instructions;
 use seqfile_core::loss::Losses;
 use seqfile_core::stream::Excerpt;
 use wide::u8x16;
@@ -30,10 +31,16 @@ pub(super) fn decode(
         let mut found = Found::new(text, batch.batch.filled(), sought, step);
         for first in (0..batch.len()).step_by(step) {
             found.clear();
-            for row in first..batch.len().min(first + step) {
-                let content = batch.content_range(row, class).map_err(RowError::at(row))?;
-                found.push(content).map_err(RowError::at(row))?;
-            }
+            with_best_instructions(
+                #[inline(always)]
+                || {
+                    for row in first..batch.len().min(first + step) {
+                        let content = batch.content_range(row, class).map_err(RowError::at(row))?;
+                        found.push(content, is_whole).map_err(RowError::at(row))?;
+                    }
+                    Ok(())
+                },
+            )?;
             let shifted = |RowError { row, error }| RowError { row: first + row, error };
             if is_whole && !is_careful {
                 found.check_uneven(losses).map_err(shifted)?;
@@ -69,18 +76,25 @@ pub fn fill_hive_text<'a>(
     let null = &text.dialect().null[..];
     let escape = text.dialect().escape.filter(|_| may_have_escapes);
     // Lengths come in no pattern, but few cells start as null does.
-    let null_start = null.first().copied();
-    let is_null =
-        |cell: Excerpt<'_>| null_start.is_none_or(|start| start == cell.word() as u8) && cell.bytes() == null;
-    let cells = cells.map(|cell| cell.filter(|&cell| !is_null(cell)));
+    let null_start = Excerpt::from(null).word() as u8;
+    let mask = if null.is_empty() { 0 } else { 0xff };
+    let is_null = move |cell: Excerpt<'_>| cell.word() as u8 & mask == null_start && cell.bytes() == null;
+    let cells = cells.map(
+        #[inline(always)]
+        move |cell| cell.filter(|&cell| !is_null(cell)),
+    );
     let is_quick = text.is_plain(place) && !is_careful;
+    let read = &|cell| text.read_column(place, cell, losses);
+    if is_quick && escape.is_none() {
+        return fill_text(builder, cells, |_| true, read);
+    }
     let is_plain =
         |cell: Excerpt<'_>| is_quick && escape.is_none_or(|escape| !cell.bytes().contains(&escape));
-    fill_text(builder, cells, is_plain, &|cell| text.read_column(place, cell, losses))
+    fill_text(builder, cells, is_plain, read)
 }
 
 /// How many delimiters are noted at a time. Noting too many is quicker than finding out how many there are.
-const DELIMITERS_AT_ONCE: usize = 8;
+const DELIMITERS_AT_ONCE: usize = 4;
 
 /// The first fields of some rows.
 struct Found<'a> {
@@ -127,7 +141,7 @@ impl<'a> Found<'a> {
     }
 
     #[inline(always)]
-    fn push(&mut self, row: Range<usize>) -> Result<()> {
+    fn push(&mut self, row: Range<usize>, is_whole: bool) -> Result<()> {
         let escape = self.text.dialect().escape;
         let has_escape =
             escape.is_some_and(|escape| memchr::memchr(escape, &self.bytes[row.clone()]).is_some());
@@ -144,7 +158,7 @@ impl<'a> Found<'a> {
         if count < self.sought {
             self.starts[first + count + 1..=first + self.sought].fill(0);
         }
-        if count != self.sought {
+        if is_whole && count != self.sought {
             self.uneven.push((self.row_count, row, count > self.sought));
         }
         self.row_count += 1;

@@ -17,51 +17,78 @@ pub fn fill_text<'a>(
     is_plain: impl Fn(Excerpt<'_>) -> bool,
     read: &dyn Fn(&'a [u8]) -> Result<Value<'a>>,
 ) -> RowResult<()> {
-    let plain = |cell: Excerpt<'a>| is_plain(cell).then_some(cell);
+    let is_plain = &is_plain;
     match *builder.data_type() {
-        Type::String => {
-            fill(builder, cells, read, |builder, cell| plain(cell).map(|text| builder.push_excerpt(text)))
-        }
-        Type::Date => fill(builder, cells, read, |builder, cell| {
-            date(plain(cell)?.bytes()).map(|days| builder.push_word(days))
-        }),
+        Type::String => fill(
+            builder,
+            cells,
+            read,
+            #[inline(always)]
+            |builder, cell| is_plain(cell).then(|| builder.push_excerpt(cell)),
+        ),
+        Type::Date => fill(
+            builder,
+            cells,
+            read,
+            #[inline(always)]
+            |builder, cell| date(cell.bytes()).filter(|_| is_plain(cell)).map(|days| builder.push_word(days)),
+        ),
         Type::Timestamp => fill(builder, cells, read, |builder, cell| {
-            timestamp(plain(cell)?.bytes()).map(|nanos| builder.push_wide(nanos))
+            timestamp(cell.bytes()).filter(|_| is_plain(cell)).map(|nanos| builder.push_wide(nanos))
         }),
-        Type::Float64 => fill(builder, cells, read, |builder, cell| {
-            double(plain(cell)?).map(|number| builder.push_word(number.to_bits() as i64))
-        }),
+        Type::Float64 => fill(
+            builder,
+            cells,
+            read,
+            #[inline(always)]
+            |builder, cell| {
+                double(cell)
+                    .filter(|_| is_plain(cell))
+                    .map(|number| builder.push_word(number.to_bits() as i64))
+            },
+        ),
         Type::Decimal { precision, scale } => {
-            let bound = 10_i128.pow(precision.into());
+            let bound = 10_u128.pow(precision.into());
             fill(
                 builder,
                 cells,
                 read,
                 #[inline(always)]
-                |builder, cell| {
-                    let number = signed(
-                        plain(cell)?,
-                        #[inline(always)]
-                        |text| {
-                            let (number, own_scale) = digits::with_scale(text)?;
-                            let power = POWERS_OF_TEN.get(usize::from(scale).checked_sub(own_scale)?)?;
-                            Some(i128::from(number) * i128::from(*power)).filter(|&number| number < bound)
-                        },
-                    );
-                    number.map(|number| builder.push_wide(number))
+                move |builder, cell| {
+                    let number =
+                        digits::at_scale(cell, scale).map(i128::from).or_else(|| decimal(cell, scale))?;
+                    (number.unsigned_abs() < bound && is_plain(cell)).then(|| builder.push_wide(number))
                 },
             )
         }
         ref integer if integer.is_integer() => {
             let range = integer_range(integer);
-            fill(builder, cells, read, |builder, cell| {
-                signed(plain(cell)?, digits::whole)
-                    .filter(|number| range.contains(number))
-                    .map(|number| builder.push_word(number))
-            })
+            fill(
+                builder,
+                cells,
+                read,
+                #[inline(always)]
+                move |builder, cell| {
+                    let number = digits::whole(cell).or_else(|| negative(cell))?;
+                    (range.contains(&number) && is_plain(cell)).then(|| builder.push_word(number))
+                },
+            )
         }
         _ => fill(builder, cells, read, |_, _| None),
     }
+}
+
+#[inline(never)]
+fn negative(text: Excerpt<'_>) -> Option<i64> {
+    signed(text, digits::whole)
+}
+
+#[inline(never)]
+fn decimal(text: Excerpt<'_>, scale: u8) -> Option<i128> {
+    signed(text, |text| {
+        let (number, own_scale) = digits::with_scale(text)?;
+        Some(i128::from(number) * i128::from(*POWERS_OF_TEN.get(usize::from(scale).checked_sub(own_scale)?)?))
+    })
 }
 
 #[inline(always)]

@@ -153,7 +153,7 @@ impl WriterBuilder {
             chunk_size: if compression.layout() == Layout::Block { self.block_size } else { BATCH_SIZE },
             compression,
             chunk: Chunk::default(),
-            compressing: Ordered::new(),
+            compressing: Ordered::for_long_jobs(),
             spares: Vec::new(),
             scratch: Vec::new(),
             changes_layout: self.schema.key().stored_class().or(self.schema.value().stored_class()).is_some(),

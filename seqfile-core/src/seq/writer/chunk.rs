@@ -11,7 +11,7 @@ use crate::limits::{self, FORMAT_MAX_SIZE};
 use crate::seq::Layout;
 use crate::seq::block::PlainBlock;
 use crate::seq::frame::LENGTHS_SIZE;
-use crate::stream::Batch;
+use crate::stream::{Batch, Home};
 
 #[derive(Default)]
 pub struct Chunk {
@@ -21,6 +21,7 @@ pub struct Chunk {
     lent_count: usize,
     lent_size: usize,
     pub stored: Vec<u8>,
+    pub home: Home,
 }
 
 impl Chunk {
@@ -72,6 +73,7 @@ impl Chunk {
 
     /// Fills `stored`: with a block as it follows its marker, or with records without markers.
     pub fn compress(&mut self, layout: Layout, codec: &Codec) -> Result<()> {
+        self.home = Home::here();
         self.gather();
         if layout == Layout::Block {
             return self.plain.pack(codec, &mut self.stored);

@@ -279,7 +279,8 @@ impl Writer {
 
         let next = spare.unwrap_or_else(|| self.chunk.successor());
         let mut chunk = std::mem::replace(&mut self.chunk, next);
-        self.compressing.submit(weight, move || chunk.compress(layout, &codec).map(|()| chunk));
+        self.compressing
+            .submit_at(chunk.home, weight, move || chunk.compress(layout, &codec).map(|()| chunk));
         Ok(())
     }
 
