@@ -107,7 +107,8 @@ fn model(expression: &Expression<Rows>) -> Rows {
     let mut joined = Vec::new();
     for key in sides.iter().flatten().map(|(key, _)| key).collect::<BTreeSet<_>>() {
         let group = |side: &Rows| {
-            side.iter().filter(|row| row.0 == *key).map(|row| row.1.clone()).collect::<Vec<_>>()
+            let from_key = &side[side.partition_point(|row| row.0 < *key)..];
+            from_key.iter().take_while(|row| row.0 == *key).map(|row| row.1.clone()).collect::<Vec<_>>()
         };
         let mut groups = sides.iter().map(group);
         let values = match operation {
@@ -177,6 +178,66 @@ fn a_key_with_more_values_than_fit_in_memory_is_replayed_from_disk() {
         many.iter().cycle().take(60).map(|(key, value)| (key.clone(), format!("[v,{value}]"))).collect();
     expected.push(("z".into(), "[v,v]".into()));
     assert!(inner(vec![keys("kkz")], vec![right]).unwrap() == expected);
+}
+
+/// Several ranges' worth, in which `heavy` is the key of about a third.
+fn many_rows(seed: u64, heavy: Option<u32>) -> Rows {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let row = |number: u32| {
+        let key = heavy.filter(|_| random.u8(..3) == 0).unwrap_or_else(|| random.u32(..3000));
+        (format!("a long common prefix {key:04}"), format!("{number:0width$}", width = random.usize(..1600)))
+    };
+    (0..5000).map(row).collect()
+}
+
+#[test]
+fn ranges_of_keys_are_sorted_and_merged_as_one() {
+    let parts = [many_rows(1, Some(7)), many_rows(2, None), Vec::new(), many_rows(3, Some(7))];
+    let expected = sorted(parts.concat());
+    assert!(collect(Sorter::new().merge(table(parts.clone().map(sorted).into()))).unwrap() == expected);
+    for memory in [1 << 20, 1 << 30] {
+        assert!(collect(Sorter::new().memory(memory).sort(table(vec![parts.concat()]))).unwrap() == expected);
+    }
+}
+
+#[test]
+fn ranges_of_keys_are_joined_as_one() {
+    for operation in [Operation::Inner, Operation::Outer, Operation::Override] {
+        for heavy in [0, 1500, 2999] {
+            let mut fanned_out = keys(&"b".repeat(90));
+            fanned_out.iter_mut().for_each(|(_, value)| *value = "w".repeat(400));
+            let sides = [many_rows(4, Some(heavy)), many_rows(5, None)];
+            let tables = sides.map(|rows| Expression::Table([sorted(rows), fanned_out.clone()].concat()));
+            let expression = Expression::Join(operation, tables.into());
+            let expected = model(&expression);
+            let tables = expression.try_map(&mut |rows| Ok(table(vec![rows]))).unwrap();
+            assert!(
+                collect(Sorter::new().join(tables).map(Stream::into_records)).unwrap() == expected,
+                "{operation:?} {heavy}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_merge_gives_all_that_comes_before_the_disorder() {
+    // The source's batches have 50 records, so these are within one, and at the start of one.
+    for place in [3210, 4000] {
+        let [mut left, right] = [sorted(many_rows(6, None)), sorted(many_rows(7, None))];
+        let last = left[place - 1].0.clone();
+        let before = place + right.iter().filter(|(key, _)| *key < last).count();
+        left[place].0.clear();
+
+        let mut records = Records::new(Sorter::new().merge(table(vec![left, right])).unwrap());
+        let mut count = 0;
+        let error = loop {
+            match records.read() {
+                Ok(record) => count += record.map(|_| 1).unwrap(),
+                Err(error) => break error,
+            }
+        };
+        assert_eq!((error.kind(), count), (ErrorKind::Unsorted, before));
+    }
 }
 
 #[test]

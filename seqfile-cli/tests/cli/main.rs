@@ -33,4 +33,5 @@ mod silence;
 mod summaries;
 mod tables;
 mod text;
+mod threads;
 mod typed;

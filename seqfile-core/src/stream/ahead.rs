@@ -113,3 +113,42 @@ impl<T: Send + 'static> CutAhead<T> {
 }
 
 crate::debug_by_name!(CutAhead<T>);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::storage::Location;
+    use crate::stream::set_threads;
+
+    /// Reads a file whose records start 7 bytes into each window, and gives the windows that workers cut.
+    fn cut_by_workers(guess: impl Fn(u64) -> u64 + Send + Sync + 'static) -> Vec<u64> {
+        set_threads(3);
+        let file = tempfile::NamedTempFile::new().unwrap();
+        file.as_file().set_len(60 * WINDOW_SIZE).unwrap();
+        let mut input = Location::from(file.path()).open().unwrap();
+        let mut ahead = CutAhead::new(u64::MAX, move |_, window, _| {
+            let number = window.start / WINDOW_SIZE;
+            Some((window.start + guess(number)..window.end + 7, number))
+        });
+
+        let mut taken = Vec::new();
+        while Some(input.position()) < input.size() {
+            match ahead.take(&mut input, &mut Batch::new()).unwrap() {
+                Some(number) => taken.push(number),
+                None => input.seek_to(end_of_window(input.position()) + 7).unwrap(),
+            }
+        }
+        taken
+    }
+
+    #[test]
+    fn only_right_guesses_are_used() {
+        let taken = cut_by_workers(|number| if number % 10 == 0 { 8 } else { 7 });
+        assert_eq!(taken, Vec::from_iter((3..60).filter(|number| number % 10 != 0)));
+    }
+
+    #[test]
+    fn guessing_ends_after_many_wrong_guesses() {
+        assert_eq!(cut_by_workers(|number| if number < 30 { 0 } else { 7 }), [0; 0]);
+    }
+}

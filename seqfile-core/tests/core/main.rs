@@ -1,5 +1,6 @@
 //! The library as its users call it.
 
+mod batches;
 mod container;
 mod extension;
 mod salvage;

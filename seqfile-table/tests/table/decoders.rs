@@ -65,6 +65,18 @@ fn assert_ways_agree(name: &str, fields: &Fields, options: &SpecOptions, rows: &
     tables::assert_same(&found, &wanted, &spec);
     assert_eq!(has_failed, should_fail, "{spec}");
     assert!(has_failed || fast.counts() == plain.counts(), "{spec}");
+
+    // The search for fields stops at the last one that is wanted.
+    let place = found.len() % fields.len();
+    let lenient = Table::decode(source(&Losses::new(Policy::Count)));
+    let schema = lenient.schema().clone();
+    let column = lenient.run(move |batch| {
+        let array = batch.columns(&schema, &[place])?.remove(0);
+        let view = View::new(&array, schema.fields()[place].data_type());
+        Ok(Vec::from_iter((0..batch.len()).map(|row| vec![view.value(row).into_owned()])))
+    });
+    let alone = Vec::from_iter(column.map_while(Result::ok).flatten().take(wanted.len()));
+    tables::assert_same(&alone, &Vec::from_iter(wanted.iter().map(|row| vec![row[place].clone()])), &spec);
     found.len()
 }
 
