@@ -79,8 +79,8 @@ def _digest(job: Job, answer: Path) -> str:
         printed = answer.with_name("printed")
         measure.seqtool("cat", answer, stdout=printed)
         answer = printed
-    if job.command == "sort":
-        # Past a million records Hadoop merges runs, which leaves equal keys in any order.
+    if job.command in ("sort", "merge"):
+        # Hadoop's merge, which a sort of over a million records ends in too, leaves equal keys in any order.
         groups = groupby(answer.read_bytes().split(b"\n"), key=lambda line: line.partition(b"\t")[0])
         answer.write_bytes(b"\n".join(line for _, lines in groups for line in sorted(lines)))
     with answer.open("rb") as file:

@@ -18,7 +18,7 @@ class Job:
     """One task, as seqtool and the peers are given it."""
 
     name: str
-    command: Literal["verify", "cat", "filter", "convert", "sort", "join"]
+    command: Literal["verify", "cat", "filter", "convert", "sort", "merge", "join", "repair"]
     inputs: list[str]
     # The steps of benches/floor that add up to the least time possible, each with its workload.
     floor: list[tuple[str, str]]
@@ -31,7 +31,7 @@ class Job:
     @property
     def writes_file(self) -> bool:
         """Whether the result is a SequenceFile, not printed text."""
-        return self.command in ("convert", "sort")
+        return self.command in ("convert", "sort", "merge", "repair")
 
 
 def _convert(name: str, layout: str, step: str, target: float) -> Job:
@@ -69,6 +69,7 @@ JOBS = [
         [("unsnappy", SNAPPY), ("snappy", TEXT)],
         6,
         ("--memory", "1G"),
+        (str(2**31 - 1),),
     ),
     Job(
         "join left, right",
@@ -77,7 +78,10 @@ JOBS = [
         [("unsnappy", "left.seq"), ("unsnappy", "right.seq")],
         7,
     ),
-    # Other shapes of data. They have no target, and stay out of the mean.
+    # Other commands and shapes of data. They have no target, and stay out of the mean.
     Job("verify 100 KB values", "verify", ["blobs.seq"], [("read", "blobs.seq")]),
     Job("verify 10,000 parts", "verify", ["parts"], []),
+    Job("sort logs in 16 MiB", "sort", [SNAPPY], [], None, ("--memory", "16M"), (str(16 << 20),)),
+    Job("merge left, right", "merge", ["left.seq", "right.seq"], []),
+    Job("repair logs, block snappy", "repair", [SNAPPY], []),
 ]

@@ -60,6 +60,7 @@ JOBS = [
     TableJob("RCFile, Q6's condition", RCFILE, COUNT, {SPARK: 8}),
     TableJob("ORC to Parquet", ORC, PARQUET, {SPARK: 4, PYARROW: 1}),
     TableJob("Avro to Parquet", AVRO, PARQUET, {SPARK: 4}),
+    TableJob("CSV to Parquet", TEXT, PARQUET, {DUCKDB: 1}),
     TableJob("Parquet to SequenceFile", PARQUET, SEQUENCEFILE, {SPARK: 4}),
     TableJob("JSON events to Parquet", EVENTS, PARQUET, {DUCKDB: 1.5}),
     TableJob("sort to Parquet", SEQUENCEFILE, SORTED, {DUCKDB: 1.2}),
@@ -83,6 +84,8 @@ class TableRunner(Protocol):
 def arguments(job: TableJob, table: Lineitem, answer: Path, copies: int = 1) -> list[object]:
     """seqtool's command line for a job, on so many copies of the table."""
     spec = ["--value-as", SPECS[job.source]] if job.source in SPECS else []
+    if job.source == TEXT:
+        spec = ["--from", CSV, "--separator", "|", "--no-header", "--value-as", SPECS[SEQUENCEFILE]]
     if job.result == PROOF:
         return ["diff", table[job.source], table[PARQUET], *spec]
     reading = [*[table[job.source]] * copies, *spec]

@@ -65,6 +65,29 @@ fn each_layout_gives_its_records_whole_and_in_splits() {
 }
 
 #[test]
+fn csv_has_the_same_rows_and_lines_with_line_ends_in_quotes() {
+    let shell = Shell::new();
+    let row = |(number, value): (usize, &String)| match number % 5000 {
+        4000.. => format!("{number},\"{value}\n1,\"\"x\n\"\n"),
+        _ => format!("{number},{value}\n"),
+    };
+    let text = format!("id,note\n{}", values().iter().enumerate().map(row).collect::<String>());
+    shell.write("whole.csv", &text);
+    shell.write("crlf.csv", text.replace('\n', "\r\n"));
+    shell.write("late.csv", format!("{text}x,y\n{}", "1,z\n".repeat(100_000)));
+    for threads in THREADS {
+        let flags = format!("--value-as 'hive(id int)' --format csv --threads {threads}");
+        assert!(shell.run(&format!("seqtool cat whole.csv {flags}")) == text);
+        assert!(shell.run(&format!("seqtool cat crlf.csv {flags} | tr -d '\\r'")) == text);
+        shell.says(
+            1,
+            &format!("seqtool cat late.csv {flags}"),
+            &[&format!("line {}", text.lines().count() + 1)],
+        );
+    }
+}
+
+#[test]
 fn a_late_error_has_its_line_or_its_record() {
     let shell = Shell::new();
     let line = |number: u32| {

@@ -8,16 +8,14 @@ use super::frame::{self, ESCAPE, Frame, Framing, LENGTHS_SIZE, MARKER_SIZE, Stor
 use super::unpack::{self, Unread};
 use crate::codec::Codec;
 use crate::storage::{Input, SharedFile};
+use crate::stream::ahead::{MAX_GUESSED_SIZE, OVERHANG};
 use crate::stream::{Batch, Span, has_helpers};
 use crate::{Error, Result};
 
-/// How much is read past the end of a batch, so that its last record is likely to be whole.
-const OVERHANG: usize = 2 << 10;
 /// A part of a record is handed back only below this size, since that copies it twice.
 const MAX_HANDED_BACK: usize = 16 << 10;
 const SEARCH_SIZE: usize = 64 << 10;
-/// A worker that has to guess where records start takes none that is larger, so a wrong guess costs little.
-const MAX_GUESSED_SIZE: usize = 1 << 20;
+
 /// Blocks of these sizes are read by the thread that decompresses them. For smaller ones that does not pay.
 const DEFERRED_SIZES: Range<u64> = 32 << 10..4 << 20;
 

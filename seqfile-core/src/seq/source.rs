@@ -7,7 +7,8 @@ use super::frame::Framing;
 use super::{Compression, Header, ReaderBuilder, unpack};
 use crate::Result;
 use crate::storage::Input;
-use crate::stream::{BATCH_SIZE, Batch, CutAhead, Origin, Schema, Source, Split, end_of_window};
+use crate::stream::ahead::{CutAhead, end_of_window};
+use crate::stream::{BATCH_SIZE, Batch, Origin, Schema, Source, Split};
 
 /// The first read after opening or seeking is small, for callers that want only a few records.
 const FIRST_READ_SIZE: usize = 16 << 10;

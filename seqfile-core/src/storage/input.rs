@@ -232,7 +232,7 @@ impl Input {
     }
 
     /// Hands back the bytes that were read last, so that they are read again.
-    pub(crate) fn unread(&mut self, bytes: &[u8]) {
+    pub fn unread(&mut self, bytes: &[u8]) {
         match self.next.checked_sub(bytes.len()) {
             Some(next) => self.next = next,
             None => {

@@ -13,6 +13,10 @@ use crate::Result;
 use crate::storage::{Input, SharedFile};
 
 const WINDOW_SIZE: u64 = BATCH_SIZE as u64;
+/// How much to read past the end of a window, so that its last record is likely to be whole.
+pub const OVERHANG: usize = 2 << 10;
+/// A worker takes no record that is larger, so that a wrong guess costs little.
+pub const MAX_GUESSED_SIZE: usize = 1 << 20;
 const WINDOWS_PER_THREAD: u64 = 2;
 /// How many batches a source cuts itself first, for callers that want little.
 const FIRST_BATCHES: usize = 2;

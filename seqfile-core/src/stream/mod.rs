@@ -4,7 +4,7 @@
 //! [`Stage`]s. An operator such as a filter is a source that adds a stage of its own. A [`Pipeline`] runs the
 //! stages on the process's one pool of threads, and hands on batches and errors in order.
 
-mod ahead;
+pub mod ahead;
 mod batch;
 pub(crate) mod clock;
 mod excerpt;
@@ -20,7 +20,6 @@ mod staged;
 
 use std::sync::Arc;
 
-pub use ahead::{CutAhead, end_of_window};
 pub(crate) use batch::Span;
 pub use batch::{Batch, Sequel};
 pub use clock::{serial_share, start_clock};

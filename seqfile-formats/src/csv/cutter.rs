@@ -3,13 +3,15 @@
 use std::io::Read;
 use std::ops::Range;
 
-use seqfile_core::storage::Input;
-use seqfile_core::stream::BATCH_SIZE;
+use seqfile_core::storage::{Input, SharedFile};
+use seqfile_core::stream::ahead::{CutAhead, MAX_GUESSED_SIZE, OVERHANG, end_of_window};
+use seqfile_core::stream::{BATCH_SIZE, Batch};
 use seqfile_core::{Error, Result, limits};
 
 use super::Dialect;
 use crate::Encoding;
 
+pub(super) const MAX_BATCH_ROWS: usize = 32 << 10;
 const QUOTE_HINT: &str =
     r"mend the quote, or use {escape=\} if the file escapes quotes, or {no_quotes} if they are text";
 
@@ -25,6 +27,14 @@ pub(super) struct Cutter {
     is_last: bool,
     /// A failed read, which waits until the rows before it are cut.
     failure: Option<Error>,
+    ahead: Option<CutAhead<Window>>,
+}
+
+/// The rows that a worker has cut, with their lines counted from 0.
+struct Window {
+    bytes: Vec<u8>,
+    rows: Vec<Row>,
+    lines: u64,
 }
 
 /// A row without its line end.
@@ -39,7 +49,76 @@ impl Cutter {
             input.seek_to(input.position() + Encoding::BYTE_ORDER_MARK.len() as u64)?;
         }
         let limit = limit.min(limits::FORMAT_MAX_SIZE - 2 * BATCH_SIZE);
-        Ok(Self { input, dialect, limit, bytes: Vec::new(), next: 0, line: 1, is_last: false, failure: None })
+        Ok(Self::at(input, dialect, limit))
+    }
+
+    fn at(input: Input, dialect: Dialect, limit: usize) -> Self {
+        Self {
+            input,
+            dialect,
+            limit,
+            bytes: Vec::new(),
+            next: 0,
+            line: 1,
+            is_last: false,
+            failure: None,
+            ahead: None,
+        }
+    }
+
+    /// The offset of the next row.
+    pub fn position(&self) -> u64 {
+        self.input.position() - (self.bytes.len() - self.next) as u64
+    }
+
+    /// The bytes and the rows of the next batch, if a worker has cut it. None of them [may be blank](Self::may_be_blank).
+    pub fn take_cut_ahead(&mut self) -> Result<Option<(Vec<u8>, Vec<Row>)>> {
+        if self.is_last || self.failure.is_some() || self.input.shared().is_none() {
+            return Ok(None);
+        }
+        self.input.unread(&self.bytes[self.next..]);
+        self.bytes.clear();
+        self.next = 0;
+
+        let (dialect, limit) = (self.dialect, self.limit.min(MAX_GUESSED_SIZE));
+        let ahead = self.ahead.get_or_insert_with(|| {
+            CutAhead::new(u64::MAX, move |file, window, _| Self::cut_window(file, dialect, limit, window))
+        });
+        let Some(Window { bytes, mut rows, lines }) = ahead.take(&mut self.input, &mut Batch::new())? else {
+            return Ok(None);
+        };
+        rows.iter_mut().for_each(|row| row.line += self.line);
+        self.line += lines;
+        Ok(Some((bytes, rows)))
+    }
+
+    /// Cuts the rows that start in `window`, on the guess that its first line end is not in quotes.
+    fn cut_window(
+        file: &SharedFile,
+        dialect: Dialect,
+        limit: usize,
+        window: Range<u64>,
+    ) -> Option<(Range<u64>, Window)> {
+        let mut cutter = Self::at(file.at(window.start - 1).ok()?, dialect, limit);
+        cutter.read(BATCH_SIZE + OVERHANG).ok()?;
+        cutter.dialect.has_quotes = false;
+        cutter.next_row().ok()?;
+        (cutter.dialect, cutter.line) = (dialect, 0);
+
+        let start = cutter.position();
+        let mut rows = Vec::new();
+        while cutter.position() < window.end && rows.len() < MAX_BATCH_ROWS {
+            rows.push(cutter.next_row().ok()?.filter(|row| !cutter.may_be_blank(row))?);
+        }
+        let end = cutter.position();
+        Some((start..end, Window { bytes: cutter.take_rows(), rows, lines: cutter.line }))
+    }
+
+    /// Whether `row` has nothing but separators, quotes and spaces.
+    #[inline]
+    pub fn may_be_blank(&self, row: &Row) -> bool {
+        let is_idle = |byte: &u8| byte.is_ascii_whitespace() || [self.dialect.separator, b'"'].contains(byte);
+        self.bytes[row.range.clone()].iter().all(is_idle)
     }
 
     /// Passes over lines that need not be CSV.
@@ -69,11 +148,6 @@ impl Cutter {
     /// The bytes that the ranges of rows are in.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
-    }
-
-    /// How many bytes the rows since the last [`take_rows`](Self::take_rows) have.
-    pub fn size(&self) -> usize {
-        self.next
     }
 
     /// Takes the bytes of the rows so far.
@@ -110,16 +184,19 @@ impl Cutter {
                 }
                 None if self.is_last => return Ok(None),
                 // A long row doubles the read each time, so searching it again stays linear.
-                None => self
-                    .read(size.max(BATCH_SIZE).min(self.limit + 2 - size))
-                    .map_err(|error| error.at_line(line))?,
+                None => {
+                    let rest_of_window =
+                        end_of_window(self.position()).saturating_sub(self.input.position()) as usize;
+                    let count = size.max(rest_of_window + OVERHANG).min(self.limit + 2 - size);
+                    self.read(count).map_err(|error| error.at_line(line))?
+                }
             }
         }
     }
 
     fn read(&mut self, count: usize) -> Result<()> {
         self.failure.take().map_or(Ok(()), Err)?;
-        self.bytes.reserve(count.min(BATCH_SIZE));
+        self.bytes.reserve(count.min(BATCH_SIZE + OVERHANG));
         match self.input.by_ref().take(count as u64).read_to_end(&mut self.bytes) {
             Ok(read) => self.is_last = read < count,
             Err(error) => self.failure = Some(error.into()),

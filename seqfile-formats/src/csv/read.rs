@@ -6,19 +6,18 @@ use seqfile_core::class::utf8;
 use seqfile_core::loss::{LossKind, Losses};
 use seqfile_core::model::{Field, Fields, Type, match_fields};
 use seqfile_core::storage::Input;
-use seqfile_core::stream::{BATCH_SIZE, Origin};
+use seqfile_core::stream::Origin;
+use seqfile_core::stream::ahead::end_of_window;
 use seqfile_core::wording::worded;
 use seqfile_core::{Codec, Error, ErrorKind, Result};
 use seqfile_table::{Rows, Stream, Table, TableBatch, find_column};
 
 use super::cells::{self, Layout, Lines};
-use super::cutter::{Cutter, Row};
+use super::cutter::{Cutter, MAX_BATCH_ROWS, Row};
 use super::{Dialect, SEPARATORS, TITLE_HINT, one_byte, separator, usual_separator};
 use crate::lines::{decompressed, unnamed_gzip};
 use crate::options::refuse_any;
 use crate::{Encoding, ReadRequest};
-
-const MAX_BATCH_ROWS: usize = 16 << 10;
 
 pub(super) fn open(request: &ReadRequest, input: Input) -> Result<Stream> {
     let options = &request.options.csv;
@@ -228,8 +227,7 @@ impl CsvSource {
     fn is_record(&mut self, row: &Row) -> Result<bool> {
         let dialect = self.layout.dialect;
         let width = self.layout.rows.fields().len();
-        let may_be_blank = |byte: &u8| byte.is_ascii_whitespace() || [dialect.separator, b'"'].contains(byte);
-        if self.header.is_some() || self.cutter.bytes()[row.range.clone()].iter().all(may_be_blank) {
+        if self.header.is_some() || self.cutter.may_be_blank(row) {
             let line = Line::new(&self.cutter, dialect, Row { range: row.range.clone(), line: row.line });
             let fits = line.cells.len() == width;
             if line.is_blank()
@@ -245,7 +243,8 @@ impl CsvSource {
     }
 
     fn cut(&mut self, rows: &mut Vec<Row>) -> Result<()> {
-        while self.cutter.size() < 2 * BATCH_SIZE && rows.len() < MAX_BATCH_ROWS {
+        let until = end_of_window(self.cutter.position());
+        while rows.is_empty() || self.cutter.position() < until && rows.len() < MAX_BATCH_ROWS {
             match self.cutter.next_row()? {
                 Some(row) if self.is_record(&row)? => rows.push(row),
                 Some(_) if rows.is_empty() => self.cutter.forget_rows(),
@@ -256,11 +255,20 @@ impl CsvSource {
         Ok(())
     }
 
-    fn read(&mut self) -> Result<Option<TableBatch>> {
+    fn next_rows(&mut self) -> Result<(Vec<u8>, Vec<Row>)> {
         let mut rows = Vec::new();
         if self.failure.is_none() {
+            if let Some(cut) = self.cutter.take_cut_ahead()? {
+                self.blanks += std::mem::take(&mut self.empty_lines);
+                return Ok(cut);
+            }
             self.failure = self.cut(&mut rows).err();
         }
+        Ok((self.cutter.take_rows(), rows))
+    }
+
+    fn read(&mut self) -> Result<Option<TableBatch>> {
+        let (bytes, rows) = self.next_rows()?;
         let Some(first) = rows.first() else {
             let outcome = self.failure.take().map_or_else(|| self.report_blanks(), Err);
             return outcome.map(|()| None).map_err(|error| error.in_file(&self.name));
@@ -268,7 +276,7 @@ impl CsvSource {
         let origin = Origin::new(self.name.clone(), self.number).at_line(first.line);
         let count = rows.len();
         self.number += count as u64;
-        let lines = Lines::new(self.layout.clone(), self.cutter.take_rows(), rows);
+        let lines = Lines::new(self.layout.clone(), bytes, rows);
         Ok(Some(TableBatch::of_columns(&self.layout.rows, origin, count, lines)))
     }
 

@@ -7,17 +7,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use memchr::memmem::Finder;
 use seqfile_core::loss::LossKind;
 use seqfile_core::storage::{Input, SharedFile};
-use seqfile_core::stream::{Batch, CutAhead, Origin, end_of_window};
+use seqfile_core::stream::ahead::{CutAhead, MAX_GUESSED_SIZE, OVERHANG, end_of_window};
+use seqfile_core::stream::{Batch, Origin};
 use seqfile_core::{Error, Result, Schema, limits};
 
 use super::bzip2::SplitBlocks;
 use super::{LineReader, decompressed, unnamed_gzip};
 use crate::Encoding;
-
-/// How much is read past the end of a batch, so that its last line is likely to be whole.
-const OVERHANG: usize = 2 << 10;
-/// A worker that has to guess where lines start takes none that is longer, so a wrong guess costs little.
-const MAX_GUESSED_SIZE: usize = 1 << 20;
 
 pub(super) struct Cutter {
     input: Input,

@@ -25,7 +25,9 @@ public class Race {
       case "cat" -> race.cat(args[1], args[2]);
       case "filter" -> race.filter(args[1], args[2], args[3]);
       case "convert" -> race.convert(args[1], new Layout(args[2]), args[3]);
-      case "sort" -> race.sort(args[1], args[2]);
+      case "sort" -> race.sort(args[1], Integer.parseInt(args[2]), args[3]);
+      case "merge" -> race.merge(args[1], args[2], args[3]);
+      case "repair" -> race.rewrite(args[1], args[2]);
       case "join" -> race.join(args[1], args[2], args[3]);
       default -> throw new IllegalArgumentException(args[0]);
     }
@@ -83,10 +85,30 @@ public class Race {
     }
   }
 
-  private void sort(String input, String output) throws IOException {
-    var sorter = new SequenceFile.Sorter(FileSystem.get(conf), Text.class, Text.class, conf);
-    sorter.setMemory(Integer.MAX_VALUE);
+  private void sort(String input, int memory, String output) throws IOException {
+    var sorter = sorter();
+    sorter.setMemory(memory);
     sorter.sort(new Path(input), new Path(output));
+  }
+
+  private void merge(String left, String right, String output) throws IOException {
+    sorter().merge(new Path[] {new Path(left), new Path(right)}, new Path(output));
+  }
+
+  private SequenceFile.Sorter sorter() throws IOException {
+    return new SequenceFile.Sorter(FileSystem.get(conf), Text.class, Text.class, conf);
+  }
+
+  /** Hadoop has no repair. This is the least that one would do: read each record, and write it again. */
+  private void rewrite(String input, String output) throws IOException {
+    var key = new Text();
+    var value = new Text();
+    try (var reader = open(input);
+        var writer = new Layout("block-snappy").create(conf, output, Text.class, Text.class)) {
+      while (reader.next(key, value)) {
+        writer.append(key, value);
+      }
+    }
   }
 
   private void join(String left, String right, String output) throws Exception {
