@@ -74,6 +74,13 @@ def null_pairs(path: Path) -> None:
     path.write_bytes(header + b"\xff" * 4 + sync + vint(count) + side * 2)
 
 
+def repeated_keys(path: Path) -> None:
+    """200,000 sorted records, so that a join with itself gives twenty times as many."""
+    text = path.with_suffix(".tsv")
+    text.write_text("".join(f"{number // 20:06}\t{number:060}\n" for number in range(200_000)))
+    measure.seqtool("convert", text, "--to", "seq", "--compression", "none", "-o", path)
+
+
 def scattered_partitions(path: Path) -> None:
     """Two million rows of 100 bytes, which go to 10,000 partitions in no order."""
     chance, count = random.Random(1), 2_000_000
@@ -89,6 +96,7 @@ CASES = [
     Case("sort ten million NullWritable pairs", null_pairs, "sort --memory 16M -o OUT", 80),
     Case("cat on 32 threads", jobs.SNAPPY, "cat --threads 32", 64 + 32 * 8),
     Case("convert on 32 threads", jobs.SNAPPY, "convert --codec default --threads 32 -o OUT", 64 + 32 * 8),
+    Case("join with 20 rows for each key", repeated_keys, "join inner IN -o OUT", 80),
     Case("100 parts", jobs.SNAPPY, "convert --parts 100 -o OUT", 192),
     Case("a dictionary of 100 KB strings", partial(long_strings, 100_000), "cat --from parquet", 128),
     Case("a dictionary of 1 MB strings", partial(long_strings, 1_000_000), "cat --from parquet -n 1", 128),
@@ -111,7 +119,7 @@ def run_case(case: Case, workloads: Workloads) -> list[str]:
             source = workloads[case.source]
         else:
             case.source(source := scratch / "input")
-        paths = {"OUT": scratch / "output", "DDL": source.with_suffix(".sql")}
+        paths = {"IN": source, "OUT": scratch / "output", "DDL": source.with_suffix(".sql")}
         words = [paths.get(word, word) for word in case.command.split()]
         run = measure.run(["prlimit", f"--nofile={MAX_OPEN_FILES}", os.environ["SEQTOOL"], *words, source])
 

@@ -4,11 +4,8 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use seqfile_core::class::{Order, Rank};
-use seqfile_core::stream::{BATCH_SIZE, Batch, Origin, Source, Staged};
+use seqfile_core::stream::{Batch, Origin, Source, Staged};
 use seqfile_core::{Result, Schema};
-
-/// What a batch holds for each record besides its bytes.
-pub const RECORD_OVERHEAD: usize = 24;
 
 /// Stands before its first record until it is advanced.
 pub trait Cursor: Send {
@@ -24,11 +21,12 @@ pub trait Cursor: Send {
         Ok(self.advance()?.then(|| order.rank(self.record().0)))
     }
 
-    /// Adds its next records to `batch` until that takes `size` bytes, and says whether there may be more.
-    fn fill(&mut self, batch: &mut Batch, size: usize) -> bool {
+    /// Fills `batch` anew with its next records, which are of `schema`, and says whether there may be more.
+    fn fill(&mut self, batch: &mut Batch, schema: &Arc<Schema>) -> bool {
+        batch.begin(schema, Origin::default());
         batch.settle();
         let mut fill = || {
-            while batch.filled().len() + batch.len() * RECORD_OVERHEAD < size {
+            while !batch.is_full() {
                 if !self.advance()? {
                     return Ok(false);
                 }
@@ -87,8 +85,7 @@ impl<C: Cursor> Source for CursorSource<C> {
 
     fn read(&mut self, batch: &mut Batch) -> Result<bool> {
         let Some(cursor) = &mut self.cursor else { return Ok(false) };
-        batch.begin(&self.schema, Origin::default());
-        if !cursor.fill(batch, BATCH_SIZE) {
+        if !cursor.fill(batch, &self.schema) {
             self.cursor = None;
         }
         Ok(true)

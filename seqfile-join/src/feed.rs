@@ -2,36 +2,58 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use seqfile_core::class::{Order, Rank};
 use seqfile_core::stream::{Batch, Pipeline, Source, Staged};
 use seqfile_core::{Error, ErrorKind, Result, Schema};
 
-use crate::cursor::{Cursor, RECORD_OVERHEAD, compare, with_checked_keys};
+use crate::cursor::{Cursor, compare, with_checked_keys};
 
 /// A feed offers a record to cut at after about so many bytes.
 const SAMPLE_STEP: usize = 8 << 10;
 
+/// What a batch holds for each record besides its bytes.
+const RECORD_OVERHEAD: usize = 24;
+
 /// Some neighbouring records.
 pub type Slice = (Arc<Batch>, Range<usize>);
+
+/// Gives the next batch, in exchange for a spare one.
+type Read = dyn FnMut(Batch) -> Result<Option<Batch>> + Send;
 
 /// It stands on its *sample*: a record from which on nothing was handed out. The last of each batch is one.
 #[derive(Default)]
 pub struct Feed {
-    source: Option<Box<dyn Source>>,
+    source: Option<Box<Read>>,
     /// What the order is checked against from one batch to the next, unless it is sure.
     order: Option<Order>,
     /// The batches that are not yet handed out whole. The sample is in the last.
     held: VecDeque<Arc<Batch>>,
     /// The first record in the first of them that was not handed out.
     start: usize,
-    /// Its index, or the batch's length once there is no more.
+    /// The sample's index in the last of them, or the batch's length once there is no more.
     sample: usize,
-    /// How many records lie between two samples of that batch, and how many bytes.
-    step: (usize, usize),
-    /// Batches that jobs may still read, and whose buffers are then used again.
-    used: VecDeque<Arc<Batch>>,
+    /// How many records lie between two samples of that batch, and about how many bytes.
+    step: usize,
+    step_size: usize,
+    used: Used,
+}
+
+/// Batches that were handed out whole. Once no job reads one, any feed that shares these may fill it again.
+#[derive(Clone, Default)]
+pub struct Used(Arc<Mutex<Vec<Arc<Batch>>>>);
+
+impl Used {
+    fn spare(&self) -> Batch {
+        let mut used = lock(&self.0);
+        let free = used.iter().position(|batch| Arc::strong_count(batch) == 1);
+        free.and_then(|place| Arc::into_inner(used.swap_remove(place))).unwrap_or_default()
+    }
+}
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn unsorted() -> Error {
@@ -60,8 +82,8 @@ impl Feed {
     }
 
     /// Likewise.
-    pub fn of_run(source: impl Source + 'static) -> Self {
-        Self { source: Some(Box::new(source)), ..Self::default() }
+    pub fn of_reading(read: impl FnMut(Batch) -> Result<Option<Batch>> + Send + 'static) -> Self {
+        Self { source: Some(Box::new(read)), ..Self::default() }
     }
 
     /// Records that must be of `schema` and in `order`.
@@ -70,7 +92,12 @@ impl Feed {
         let checked = Staged::new(with_checked_keys(source, schema), move |batch: &mut Batch| {
             check_order(&of_batches, batch)
         });
-        Self { order: Some(order.clone()), ..Self::of_run(Pipeline::new(checked)) }
+        let mut batches = Pipeline::new(checked);
+        Self { order: Some(order.clone()), ..Self::of_reading(move |spare| batches.exchange(spare)) }
+    }
+
+    pub fn sharing(self, used: &Used) -> Self {
+        Self { used: used.clone(), ..self }
     }
 
     /// The samples go by `size`, that of its records, and not by its buffers. So the cuts are the same in each run.
@@ -78,19 +105,17 @@ impl Feed {
         if !batch.is_empty() {
             let size = size + batch.len() * RECORD_OVERHEAD + size_of::<Batch>();
             let records = (batch.len() * SAMPLE_STEP / size).clamp(1, batch.len());
-            self.step = (records, records * size / batch.len());
+            (self.step, self.step_size) = (records, records * size / batch.len());
             self.sample = records - 1;
             self.held.push_back(Arc::new(batch));
         }
     }
 
-    /// The key of its sample, unless it has no more records.
-    pub fn sample(&mut self) -> Result<Option<&[u8]>> {
+    /// Reads on until it stands on a sample, or gives `false` if it has no more records.
+    pub fn reach_sample(&mut self) -> Result<bool> {
         while self.held.back().is_none_or(|batch| self.sample == batch.len()) {
-            let Some(mut source) = self.source.take() else { return Ok(None) };
-            let spare = self.used.pop_front_if(|batch| Arc::strong_count(batch) == 1);
-            let mut batch = spare.and_then(Arc::into_inner).unwrap_or_default();
-            if source.read(&mut batch)? {
+            let Some(mut source) = self.source.take() else { return Ok(false) };
+            if let Some(mut batch) = source(self.used.spare())? {
                 self.check_follows(&batch)?;
                 let size = batch.sizes().sum();
                 // A batch with few records, as after a filter, is copied rather than kept.
@@ -101,7 +126,7 @@ impl Feed {
                 self.source = Some(source);
             }
         }
-        Ok(Some(self.key()))
+        Ok(true)
     }
 
     fn check_follows(&self, batch: &Batch) -> Result<()> {
@@ -123,8 +148,8 @@ impl Feed {
     /// Moves past its sample, and says about how many bytes that frees to be handed out.
     pub fn pass_sample(&mut self) -> usize {
         let last = self.held.back().map_or(0, |batch| batch.len() - 1);
-        self.sample = if self.sample < last { last.min(self.sample + self.step.0) } else { last + 1 };
-        self.step.1
+        self.sample = if self.sample < last { last.min(self.sample + self.step) } else { last + 1 };
+        self.step_size
     }
 
     /// Hands out the records before its sample whose keys `are_wanted`. Those must come before any others.
@@ -143,7 +168,7 @@ impl Feed {
             if is_last || low < batch.len() {
                 break;
             }
-            self.used.extend(self.held.pop_front());
+            lock(&self.used.0).extend(self.held.pop_front());
             self.start = 0;
         }
         slices

@@ -2,11 +2,10 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::sync::Arc;
 
+use seqfile_core::Result;
 use seqfile_core::storage::Input;
 use seqfile_core::stream::{Batch, Origin, Pipeline, Source, Staged};
-use seqfile_core::{Result, Schema};
 
 use crate::feed::Feed;
 use crate::run::{LENGTHS_SIZE, Scratch, put_record, record_at};
@@ -28,8 +27,12 @@ pub fn spill(sorted: impl Source, scratch: &Scratch) -> Result<Feed> {
     while let Some(batch) = batches.next_batch()? {
         bytes.end = scratch.append(batch.encoded())?.end;
     }
-    let input = Input::from_reader("a temporary file", Region { scratch: scratch.clone(), bytes });
-    Ok(Feed::of_run(Spilled { schema, input }))
+    let mut input = Input::from_reader("a temporary file", Region { scratch: scratch.clone(), bytes });
+    Ok(Feed::of_reading(move |mut batch| {
+        batch.begin(&schema, Origin::default());
+        read_window(&mut input, &mut batch)?;
+        Ok(Some(batch).filter(|batch| !batch.is_empty()))
+    }))
 }
 
 /// The bytes of a run that are still to be read.
@@ -50,33 +53,20 @@ impl Read for Region {
     }
 }
 
-struct Spilled {
-    schema: Arc<Schema>,
-    input: Input,
-}
-
-impl Source for Spilled {
-    fn schema(&self) -> &Arc<Schema> {
-        &self.schema
+/// Marks the records that start in the next window. The last is completed by reads of just its size.
+fn read_window(input: &mut Input, batch: &mut Batch) -> Result<()> {
+    let mut fill_to = |batch: &mut Batch, end: usize| match end.saturating_sub(batch.filled().len()) {
+        0 => Ok(0),
+        missing => batch.fill(input, missing),
+    };
+    let size = fill_to(batch, WINDOW_SIZE)?;
+    let mut start = 0;
+    while start < size {
+        fill_to(batch, start + LENGTHS_SIZE)?;
+        let (key, end) = record_at(batch.filled(), start);
+        fill_to(batch, end)?;
+        batch.mark(key.clone(), key.end..end, 0);
+        start = end;
     }
-
-    fn read(&mut self, batch: &mut Batch) -> Result<bool> {
-        batch.begin(&self.schema, Origin::default());
-        batch.fill(&mut self.input, WINDOW_SIZE)?;
-        // The last record is completed by reads of just its size.
-        let mut fill_to = |batch: &mut Batch, end: usize| match end.checked_sub(batch.filled().len()) {
-            Some(missing @ 1..) => batch.fill(&mut self.input, missing).map(drop),
-            _ => Ok(()),
-        };
-        let size = batch.filled().len();
-        let mut start = 0;
-        while start < size {
-            fill_to(batch, start + LENGTHS_SIZE)?;
-            let (key, end) = record_at(batch.filled(), start);
-            fill_to(batch, end)?;
-            batch.mark(key.clone(), key.end..end, 0);
-            start = end;
-        }
-        Ok(start > 0)
-    }
+    Ok(())
 }

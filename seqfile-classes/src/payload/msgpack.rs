@@ -131,6 +131,6 @@ mod tests {
         let nested = |depth| [vec![0x91; depth], vec![1]].concat();
         assert!(decode(&nested(100)).is_ok());
         assert!(shown(decode(&nested(101))).contains("100 levels"));
-        assert!(shown(decode(b"\xdd\xff\xff\xff\xff")).contains("0 bytes remain"));
+        assert!(shown(decode(b"\xdd\xff\xff\xff\xff")).contains("with 0 bytes left"));
     }
 }

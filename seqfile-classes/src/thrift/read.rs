@@ -281,7 +281,7 @@ mod tests {
     fn depth_and_counts_are_bounded() {
         let message = |bytes: &[u8], protocol| read_struct(bytes, protocol).unwrap_err().to_string();
         assert!(message(&[0x1c; 500], Protocol::Compact).contains("100 levels"));
-        assert!(message(b"\x0f\0\x01\x0c\x7f\xff\xff\xff\0", Protocol::Binary).contains("1 bytes remain"));
+        assert!(message(b"\x0f\0\x01\x0c\x7f\xff\xff\xff\0", Protocol::Binary).contains("with 1 byte left"));
         assert!(message(b"\x14\xff\xff\x7f\0", Protocol::Compact).contains("too large for an i16"));
     }
 

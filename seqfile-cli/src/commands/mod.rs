@@ -69,7 +69,7 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, job: &Job) -> Result<()> {
-        if !matches!(self, Self::Sort(_)) {
+        if !matches!(self, Self::Sort(_) | Self::Merge(_) | Self::Join(_)) {
             crate::allocator::keep_freed_buffers();
         }
         match self {

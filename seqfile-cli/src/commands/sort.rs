@@ -17,7 +17,7 @@ Examples:
   seqtool sort users.seq --to mapfile -o users";
 
 /// How much of the 64 MiB beyond `--memory` goes to the work in flight.
-const FREE_BYTES_IN_FLIGHT: usize = 16 << 20;
+const FREE_BYTES_IN_FLIGHT: usize = 12 << 20;
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]

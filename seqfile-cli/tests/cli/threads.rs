@@ -137,7 +137,7 @@ fn small_files_keep_their_order_and_their_checksums() {
     let shell = Shell::with_pairs(3000);
     shell.run("seqtool convert pairs.seq --parts 40 --compression none --crc -o parts");
     let expected = shell.run("for part in parts/part-*; do seqtool cat $part; done");
-    assert_eq!(shell.run("seqtool cat parts --threads 5"), expected);
+    assert_eq!(shell.run("ulimit -n 30; seqtool cat parts --threads 5"), expected);
 
     shell.run("printf X | dd of=$(ls parts/part-*30*) bs=1 seek=2000 conv=notrunc status=none");
     let [alone, together] =

@@ -6,6 +6,7 @@ use byteorder::{BigEndian, WriteBytesExt};
 
 use crate::limits::{self, FORMAT_MAX_SIZE, MAX_DEPTH};
 use crate::model::java;
+use crate::wording::counted;
 use crate::{Error, Result, vint};
 
 const MAX_EMPTY_ITEMS: usize = 16;
@@ -159,18 +160,25 @@ impl<'a> DataInput<'a> {
 
     #[cold]
     fn too_short(&self, wanted: usize) -> Error {
-        Error::corrupt(format!("too short: {wanted} bytes are needed, but {} remain", self.rest.len()))
+        Error::corrupt(format!(
+            "too short: it needs {}, but has {}",
+            counted(wanted as u64, "more byte"),
+            self.rest.len()
+        ))
     }
 
     #[cold]
     fn bad_count(&self, stored: i64) -> Error {
-        Error::corrupt(format!("a length of {stored} is stored, but {} bytes remain", self.rest.len()))
+        Error::corrupt(format!(
+            "a length of {stored} is stored, with {} left",
+            counted(self.rest.len() as u64, "byte")
+        ))
     }
 }
 
 #[cold]
 fn left_over(count: usize) -> Error {
-    Error::corrupt(format!("{count} bytes are left over at its end"))
+    Error::corrupt(format!("it has {} left over at its end", counted(count as u64, "byte")))
 }
 
 /// Checks that `bytes` are UTF-8, with an error that names the ways out.

@@ -73,6 +73,12 @@ impl<S: Source> Pipeline<S> {
         Ok(Some(&mut self.current))
     }
 
+    /// The next batch for the caller to keep, in exchange for a `spare` one whose buffers are used again at once.
+    pub fn exchange(&mut self, spare: Batch) -> Result<Option<Batch>> {
+        self.current = spare;
+        Ok(self.next_batch()?.map(std::mem::take))
+    }
+
     fn read_ahead(&mut self) {
         let most = if self.delivered < 2 { 1 } else { 2 };
         for _ in 0..most {

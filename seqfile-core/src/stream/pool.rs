@@ -17,8 +17,10 @@ use std::thread::{self, ThreadId};
 use super::clock;
 use crate::PerProcess;
 
-/// How far ahead one queue may run.
+/// How far ahead one queue may run. Heavy jobs take long enough that fewer keep the threads busy.
 const JOBS_PER_THREAD: usize = 3;
+const HEAVY_JOBS_PER_THREAD: usize = 2;
+const HEAVY_WEIGHT: usize = 1 << 20;
 /// How much memory the jobs in flight may hold, over all queues.
 const BASE_BYTES: usize = 12 << 20;
 const BYTES_PER_THREAD: usize = 8 << 20;
@@ -176,7 +178,8 @@ impl<T: Send + 'static> Ordered<T> {
 
     /// Whether a job that holds `weight` bytes may be submitted now. An empty queue always has room.
     pub fn has_room(&self, weight: usize) -> bool {
-        let is_short = has_helpers() && self.pending.len() < threads() * JOBS_PER_THREAD;
+        let per_thread = if weight < HEAVY_WEIGHT { JOBS_PER_THREAD } else { HEAVY_JOBS_PER_THREAD };
+        let is_short = has_helpers() && self.pending.len() < threads() * per_thread;
         self.pending.is_empty() || is_short && BYTES_IN_FLIGHT.load(Relaxed) + weight <= budget()
     }
 

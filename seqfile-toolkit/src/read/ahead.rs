@@ -15,7 +15,7 @@ use super::{InputFile, ReadPlan};
 
 /// A distant file of up to this size is fetched whole. A larger one is only opened, as the scan may want little of it.
 const LARGEST_WHOLE: u64 = 2 << 20;
-/// Even an empty file counts for this much, which bounds the number of threads and of open files.
+/// Even an empty file counts for this much, which bounds the number of threads.
 const LEAST_WEIGHT: u64 = 512 << 10;
 
 static HELD: Budget = Budget::new(32 << 20);
@@ -25,8 +25,9 @@ pub struct ReadAhead {
     plan: Arc<ReadPlan>,
     waiting: VecDeque<(usize, InputFile)>,
     running: VecDeque<Fetch>,
-    /// The local files among those that are running.
-    on_pool: Ordered<Result<Input>>,
+    /// The local files among those that are running. One that fails is opened again in its turn, and then gives the
+    /// records before its damage.
+    on_pool: Ordered<Option<Input>>,
     /// How many may be under way. Under a limit it starts from nothing, as the first file may be enough.
     window: usize,
 }
@@ -69,7 +70,7 @@ impl ReadAhead {
 
         match self.running.pop_front_if(|fetch| fetch.index == index)?.thread {
             Some(thread) => Some(thread.join().unwrap_or_else(|payload| resume_unwind(payload))),
-            None => self.on_pool.take(),
+            None => self.on_pool.take()?.map(Ok),
         }
     }
 
@@ -84,7 +85,7 @@ impl ReadAhead {
         let thread = if file.is_distant() {
             Some(thread::Builder::new().spawn(move || fetch(plan.input(&file)?)).ok()?)
         } else {
-            self.on_pool.submit(0, move || buffer(plan.input(&file)?));
+            self.on_pool.submit(0, move || plan.input(&file).and_then(fetch).ok());
             None
         };
         self.running.push_back(Fetch { index, thread, _claim: HELD.claim(weight) });
@@ -99,12 +100,7 @@ fn fetch(mut input: Input) -> Result<Input> {
     };
     let mut bytes = vec![0; size as usize];
     input.read_exact(&mut bytes)?;
+    // Only a read at the end shows that a sidecar has sums for more.
+    input.peek(1)?;
     Ok(Input::from_bytes(input.name(), bytes))
-}
-
-/// The file stays open, so that damage is found after the records before it, and a seek finds the same bytes.
-fn buffer(mut input: Input) -> Result<Input> {
-    let size = input.size().unwrap_or(0).min(BATCH_SIZE as u64);
-    input.peek(size as usize)?;
-    Ok(input)
 }

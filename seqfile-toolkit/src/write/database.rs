@@ -71,7 +71,8 @@ impl WriteOptions {
             }
             match failures.note(table, listed) {
                 Some(listed) if can_wait => small.push(listed),
-                alone => write(Vec::from_iter(alone), &mut failures)?,
+                Some(listed) => write(vec![listed], &mut failures)?,
+                None => {}
             }
         }
         write(small, &mut failures)?;

@@ -92,6 +92,6 @@ mod tests {
         let nested = |depth| [b"N", &*vec![0x85; depth], b"."].concat();
         assert!(decode(&nested(100)).is_ok());
         assert!(shown(decode(&nested(100_000))).contains("100 levels"));
-        assert!(shown(decode(b"\x8e\xff\xff\xff\xff\xff\xff\xff\xff.")).contains("bytes remain"));
+        assert!(shown(decode(b"\x8e\xff\xff\xff\xff\xff\xff\xff\xff.")).contains("1 byte left"));
     }
 }

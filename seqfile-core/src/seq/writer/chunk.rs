@@ -68,7 +68,9 @@ impl Chunk {
 
     /// About the most memory that it holds while it is compressed.
     pub fn weight(&self) -> usize {
-        self.size() * 3 / 2 + self.lent_size * 3 / 2
+        let share =
+            |(batch, indexes): &(Arc<Batch>, Range<usize>)| batch.weight() * indexes.len() / batch.len();
+        self.size() * 3 / 2 + self.lent.iter().map(share).sum::<usize>()
     }
 
     /// Fills `stored`: with a block as it follows its marker, or with records without markers.

@@ -29,6 +29,8 @@ use chunk::{Chunk, put_record};
 const MAX_BLOCK_RECORDS: usize = 1 << 24;
 /// The sizes of the records that need no second look.
 const USUAL_SIZES: RangeInclusive<usize> = 1..=FORMAT_MAX_SIZE / 2;
+/// About as many batches as make a block.
+const MAX_SPARES: usize = 6;
 /// For larger blocks, holding their batches too would take too much memory.
 const MAX_BORROWING_SIZE: usize = 4 << 20;
 
@@ -162,7 +164,7 @@ impl Writer {
     /// Whether the records are better copied by the jobs that compress them. Then they keep the whole batch in memory.
     fn should_borrow(&self, batch: &Batch) -> bool {
         let size = batch.sizes().try_fold(0, |sum, size| USUAL_SIZES.contains(&size).then_some(sum + size));
-        let is_dense = size.is_some_and(|size| size >= (BATCH_SIZE / 4).max(batch.weight() / 6));
+        let is_dense = size.is_some_and(|size| size >= (BATCH_SIZE / 4).max(batch.weight() / 3));
         is_dense
             && has_helpers()
             && self.compression.codec().is_some()
@@ -300,6 +302,7 @@ impl Writer {
             self.body.put_records(&chunk.stored, sizes)?;
         }
         self.spares.extend(chunk.clear());
+        self.spares.truncate(MAX_SPARES);
         Ok(Some(chunk))
     }
 }
@@ -322,6 +325,7 @@ impl Sink for Writer {
     }
 
     fn append_encoded(&mut self, batch: &mut Batch) -> Result<()> {
+        // The encoder has framed the records if they are not to be compressed, and all are of usual sizes.
         if !batch.encoded().is_empty() {
             let framed = std::mem::take(batch.encoded());
             let sizes = batch.sizes().map(|size| LENGTHS_SIZE + size);
