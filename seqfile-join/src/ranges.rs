@@ -15,7 +15,7 @@ use crate::feed::{Feed, Slice, Slices, Used, lock};
 use crate::merge::Merge;
 
 /// Each input costs a search for each range, so ranges grow with their number.
-const RANGE_SIZE_PER_INPUT: usize = 8 << 10;
+const RANGE_SIZE_PER_INPUT: usize = 12 << 10;
 const RANGE_SIZES: RangeInclusive<usize> = 2 * BATCH_SIZE..=2 << 20;
 /// What a join makes of a range beyond so many batches is left to the calling thread.
 const MOST_BATCHES: usize = 12;

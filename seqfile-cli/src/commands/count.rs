@@ -35,6 +35,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self, job: &Job) -> Result<()> {
+        crate::allocator::keep_freed_buffers();
         let by = self.by.as_deref();
         let aggregates = self.agg.as_deref();
         self.flags.check_functions(&self.paths, by, aggregates)?;

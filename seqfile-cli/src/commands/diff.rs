@@ -77,6 +77,7 @@ impl Offer for Narrowing {
 
 impl Args {
     pub fn run(self, job: &Job) -> Result<()> {
+        crate::allocator::keep_freed_buffers();
         let verdict = match self.compare(job) {
             Err(error) if self.json && error.kind() != ErrorKind::Usage => {
                 let unproved = json!({"equal": false, "error": error.to_string()});

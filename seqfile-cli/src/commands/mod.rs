@@ -69,8 +69,8 @@ pub enum Command {
 
 impl Command {
     pub fn run(self, job: &Job) -> Result<()> {
-        if !matches!(self, Self::Sort(_) | Self::Merge(_) | Self::Join(_)) {
-            crate::allocator::keep_freed_buffers();
+        if matches!(self, Self::Sort(_) | Self::Merge(_) | Self::Join(_)) {
+            crate::allocator::share_freed_buffers();
         }
         match self {
             Self::Cat(args) => args.run(job),

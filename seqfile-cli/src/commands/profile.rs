@@ -27,6 +27,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self, job: &Job) -> Result<()> {
+        crate::allocator::keep_freed_buffers();
         self.flags.write.format_for_pipes = Some(PrintFormat::Csv);
         let settings = self.flags.settings(job, &self.paths)?;
         let profile = settings.query.profile(&settings.read, &self.paths, settings.format)?;

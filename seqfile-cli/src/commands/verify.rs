@@ -34,6 +34,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, job: &Job) -> Result<()> {
+        crate::allocator::keep_freed_buffers();
         let files = self.read.options(job).list_all(true).list(&self.paths)?;
         terminal::start_progress(&job.monitor);
 

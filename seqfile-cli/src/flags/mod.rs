@@ -112,6 +112,9 @@ impl ReadWriteFlags {
         paths: &[PathBuf],
         mirrors: bool,
     ) -> Result<()> {
+        if !write.has("parts") {
+            crate::allocator::keep_freed_buffers();
+        }
         let write = |output: &_| match mirrors {
             true => write.mirror(&query.list(&read, paths)?, output),
             false => write.convert(&read, &query, paths, output),

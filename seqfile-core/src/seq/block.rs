@@ -174,6 +174,21 @@ impl PlainBlock {
         Self { count: 0, key_lengths, keys, value_lengths, values }
     }
 
+    /// Makes room for `count` more records of `size` bytes. Room that stays unused takes no memory.
+    pub fn reserve(&mut self, count: usize, size: usize) {
+        let lengths_size = 2 * count;
+        for (buffer, more) in [
+            (&mut self.key_lengths, lengths_size),
+            (&mut self.keys, size),
+            (&mut self.value_lengths, lengths_size),
+            (&mut self.values, size),
+        ] {
+            if buffer.capacity() - buffer.len() < more {
+                buffer.reserve_exact(more + more / 16);
+            }
+        }
+    }
+
     #[inline]
     pub fn push(&mut self, key: &[u8], value: &[u8]) {
         self.count += 1;

@@ -22,8 +22,8 @@ const JOBS_PER_THREAD: usize = 3;
 const HEAVY_JOBS_PER_THREAD: usize = 2;
 const HEAVY_WEIGHT: usize = 1 << 20;
 /// How much memory the jobs in flight may hold, over all queues.
-const BASE_BYTES: usize = 12 << 20;
-const BYTES_PER_THREAD: usize = 8 << 20;
+const BASE_BYTES: usize = 14 << 20;
+const BYTES_PER_THREAD: usize = 7 << 20;
 
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 static MOST_BYTES: AtomicUsize = AtomicUsize::new(usize::MAX);
@@ -92,7 +92,7 @@ pub fn has_helpers() -> bool {
 
 /// Lets the work in flight hold at most `bytes` from now on, and gives how much it may hold then.
 ///
-/// Without a limit, that is 12 MiB and 8 more for each thread.
+/// Without a limit, that is 14 MiB and 7 more for each thread.
 pub fn limit_bytes_in_flight(bytes: usize) -> usize {
     MOST_BYTES.store(bytes, Relaxed);
     budget()

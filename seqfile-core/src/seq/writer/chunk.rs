@@ -46,6 +46,11 @@ impl Chunk {
         self.lent.push((batch.clone(), indexes));
     }
 
+    /// Call it before the job starts: allocators keep freed memory for the thread that asked for it.
+    pub fn make_room(&mut self) {
+        self.plain.reserve(self.lent_count, self.lent_size);
+    }
+
     fn gather(&mut self) {
         for (batch, indexes) in &self.lent {
             for record in indexes.clone().map(|index| batch.get(index)) {
@@ -70,7 +75,7 @@ impl Chunk {
     pub fn weight(&self) -> usize {
         let share =
             |(batch, indexes): &(Arc<Batch>, Range<usize>)| batch.weight() * indexes.len() / batch.len();
-        self.size() * 3 / 2 + self.lent.iter().map(share).sum::<usize>()
+        self.size() * 3 / 2 + self.lent_size / 2 + self.lent.iter().map(share).sum::<usize>()
     }
 
     /// Fills `stored`: with a block as it follows its marker, or with records without markers.

@@ -281,6 +281,7 @@ impl Writer {
 
         let next = spare.unwrap_or_else(|| self.chunk.successor());
         let mut chunk = std::mem::replace(&mut self.chunk, next);
+        chunk.make_room();
         self.compressing
             .submit_at(chunk.home, weight, move || chunk.compress(layout, &codec).map(|()| chunk));
         Ok(())
