@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use seqfile_core::class::DataOutput;
+use seqfile_core::cpu::with_best_instructions;
 use seqfile_core::model::Type;
 use seqfile_core::stream::{Batch, Need, Source};
 use seqfile_core::{Result, Schema};
@@ -56,26 +57,34 @@ impl Table {
             let key_columns = batch.key_columns()?;
             let keys = batch.key_writer(&key_columns);
             let mut key = Vec::new();
-            batch.push_each(records, |row, out| {
-                View::fetch_ahead(&views, row);
-                let start = out.len();
-                key.clear();
-                keys.write(row, &mut key)?;
-                batch.schema().key().store(&key, out)?;
-                let key_length = out.len() - start;
-                as_text(out, |out| {
-                    for (place, &(view, is_as_it_prints)) in columns.iter().enumerate() {
-                        match is_as_it_prints && !view.is_null(row) {
-                            true => view.write_plain(row, out),
-                            false => text.write_column(place, &view.value(row), out)?,
-                        }
-                        out.push(delimiter);
-                    }
-                    out.pop();
-                    Ok(())
-                })?;
-                Ok(key_length)
-            })
+            batch.push_each(
+                records,
+                #[inline(always)]
+                |row, out| {
+                    View::fetch_ahead(&views, row);
+                    let start = out.len();
+                    key.clear();
+                    keys.write(row, &mut key)?;
+                    batch.schema().key().store(&key, out)?;
+                    let key_length = out.len() - start;
+                    as_text(
+                        out,
+                        #[inline(always)]
+                        |out| {
+                            for (place, &(view, is_as_it_prints)) in columns.iter().enumerate() {
+                                match is_as_it_prints && !view.is_null(row) {
+                                    true => view.write_plain(row, out),
+                                    false => text.write_column(place, &view.value(row), out)?,
+                                }
+                                out.push(delimiter);
+                            }
+                            out.pop();
+                            Ok(())
+                        },
+                    )?;
+                    Ok(key_length)
+                },
+            )
         })
     }
 
@@ -148,14 +157,18 @@ impl TableBatch {
         let keys = self.key_writer(&key_columns);
         let undecoded = self.undecoded().filter(|_| need == Need::Records);
 
-        self.push_each(records, |row, out| {
-            let key_length = keys.write(row, out)?;
-            if let Some(undecoded) = &undecoded {
-                out.extend_from_slice(undecoded.get(row).value());
-            }
-            packer.write(row, out)?;
-            Ok(key_length)
-        })
+        self.push_each(
+            records,
+            #[inline(always)]
+            |row, out| {
+                let key_length = keys.write(row, out)?;
+                if let Some(undecoded) = &undecoded {
+                    out.extend_from_slice(undecoded.get(row).value());
+                }
+                packer.write(row, out)?;
+                Ok(key_length)
+            },
+        )
     }
 
     /// Adds to `records` what `write` appends for each row: a key and then a value. It returns the key's length.
@@ -166,11 +179,21 @@ impl TableBatch {
         mut write: impl FnMut(usize, &mut Vec<u8>) -> Result<usize>,
     ) -> RowResult<()> {
         records.settle();
-        for row in 0..self.len() {
-            records.push_with(|out| write(row, out)).map_err(RowError::at(row))?;
-            records.set_last_place(self.place(row));
-        }
-        Ok(())
+        with_best_instructions(
+            #[inline(always)]
+            || {
+                for row in 0..self.len() {
+                    records
+                        .push_with(
+                            #[inline(always)]
+                            |out| write(row, out),
+                        )
+                        .map_err(RowError::at(row))?;
+                    records.set_last_place(self.place(row));
+                }
+                Ok(())
+            },
+        )
     }
 
     /// The columns that the keys are made of, for [`key_writer`](Self::key_writer).
@@ -230,7 +253,7 @@ impl KeyWriter<'_> {
 seqfile_core::debug_by_name!(KeyWriter<'a>);
 
 /// Appends what `write` appends as a serialized Text.
-#[inline]
+#[inline(always)]
 pub(crate) fn as_text(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<()> {
     // Most rows have a length of one byte, so they need not be moved.
     let start = out.len();

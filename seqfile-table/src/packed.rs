@@ -8,6 +8,7 @@ use arrow_array::ArrayRef;
 use seqfile_classes::hive::HiveText;
 use seqfile_core::class::{DataInput, DataOutput, Serialization};
 use seqfile_core::model::{Date, Decimal, Field, Fields, Time, Timestamp, Type, Value};
+use seqfile_core::stream::Excerpt;
 use seqfile_core::{Class, Error, Result};
 
 use crate::array::{Builder, RowError, RowResult, Values, View, excerpt};
@@ -144,7 +145,7 @@ impl<'a> Packer<'a> {
     }
 
     /// Appends what [`write_value`] would for each value of the row.
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, row: usize, out: &mut Vec<u8>) -> Result<()> {
         View::fetch_ahead(&self.views, row);
         for (view, field) in self.views.iter().zip(self.fields) {
@@ -227,9 +228,13 @@ fn unpack_column(inputs: &mut [DataInput<'_>], builder: &mut Builder<'_>) -> Res
         Type::Decimal { precision: ..=SHORT_PRECISION, .. } => {
             each(inputs, builder, |input, builder| long(input).map(|digits| builder.push_wide(digits.into())))
         }
-        Type::String | Type::Bytes => {
-            each(inputs, builder, |input, builder| input.text_bytes().map(|bytes| builder.push_bytes(bytes)))
-        }
+        Type::String | Type::Bytes => each(inputs, builder, |input, builder| {
+            let rest = input.remaining();
+            let length = input.text_bytes()?.len();
+            let end = rest.len() - input.remaining().len();
+            builder.push_excerpt(Excerpt::of(rest, end - length..end).expect("the text was just read"));
+            Ok(())
+        }),
         other => inputs.iter_mut().try_for_each(|input| builder.push(&read_value(other, input)?)),
     }
 }

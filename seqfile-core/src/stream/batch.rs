@@ -216,12 +216,13 @@ impl Batch {
     }
 
     /// Adds the record that `write` appends: a key and then a value. It returns the key's length.
-    #[inline]
+    #[inline(always)]
     pub fn push_with(&mut self, write: impl FnOnce(&mut Vec<u8>) -> Result<usize>) -> Result<()> {
         self.bytes.truncate(self.filled);
-        let (key, value) = write_record(&mut self.bytes, write)?;
+        let mut span = Span { key: [0; 2], value: [0; 2], distance: 0, index: self.spans.len() as u32 };
+        span.write(&mut self.bytes, write)?;
         self.filled = self.bytes.len();
-        self.spans.push(Span { key, value, distance: 0, index: self.spans.len() as u32 });
+        self.spans.push(span);
         Ok(())
     }
 
@@ -337,8 +338,7 @@ impl Batch {
 
         let failed = self.spans.iter_mut().enumerate().find_map(|(index, span)| {
             let record = span.record(&self.spare, &self.schema);
-            let written = write_record(&mut self.bytes, |bytes| write(record, bytes));
-            written.map(|places| (span.key, span.value) = places).err().map(|error| (index, error))
+            span.write(&mut self.bytes, |bytes| write(record, bytes)).err().map(|error| (index, error))
         });
         self.filled = self.bytes.len();
         failed.map_or(Ok(()), |(index, error)| Err(self.cut_at(index, error)))
@@ -535,25 +535,27 @@ impl Default for Batch {
 }
 
 impl Span {
+    /// Runs `write`, and takes the places of the key and the value that it appended.
+    #[inline(always)]
+    fn write(
+        &mut self,
+        bytes: &mut Vec<u8>,
+        write: impl FnOnce(&mut Vec<u8>) -> Result<usize>,
+    ) -> Result<()> {
+        let start = bytes.len();
+        let key_end = start + write(bytes)?;
+        let end = u32::try_from(bytes.len())
+            .map_err(|_| limits::too_large("the record", limits::FORMAT_MAX_SIZE))?;
+        (self.key, self.value) = ([start as u32, key_end as u32], [key_end as u32, end]);
+        Ok(())
+    }
+
     #[inline(always)]
     pub fn record<'a>(&self, bytes: &'a [u8], schema: &'a Schema) -> Record<'a> {
         // Bytes that no stage has needed yet are not there.
         let slice = |[start, end]: [u32; 2]| bytes.get(start as usize..end as usize).unwrap_or_default();
         Record::new(slice(self.key), slice(self.value), schema)
     }
-}
-
-/// Runs `write`, and gives the places of the key and the value that it appended.
-#[inline(always)]
-fn write_record(
-    bytes: &mut Vec<u8>,
-    write: impl FnOnce(&mut Vec<u8>) -> Result<usize>,
-) -> Result<([u32; 2], [u32; 2])> {
-    let start = bytes.len();
-    let key_end = start + write(bytes)?;
-    let end =
-        u32::try_from(bytes.len()).map_err(|_| limits::too_large("the record", limits::FORMAT_MAX_SIZE))?;
-    Ok(([start as u32, key_end as u32], [key_end as u32, end]))
 }
 
 crate::debug_by_name!(Batch);

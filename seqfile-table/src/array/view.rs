@@ -23,6 +23,8 @@ pub struct View<'a> {
 
 /// The buffers of a column.
 #[derive(Debug)]
+// A tag of its own is quicker to match on, which is done for each cell.
+#[repr(u8)]
 pub enum Values<'a> {
     /// Nothing but nulls.
     Null,
