@@ -117,14 +117,25 @@ def print_sizes(heats: list[Heat]) -> None:
     print_table("Size of the output", ["job", *(f"{name}, MB" for name in ("seqtool", *PEERS))], rows)
 
 
+def linked_ten_times(folder: Path, links: Path) -> Path:
+    links.mkdir()
+    for copy in range(10):
+        for file in folder.iterdir():
+            (links / f"{copy}-{file.name}").symlink_to(file)
+    return links
+
+
 def print_tenfold(jobs: list[TableJob], table: Lineitem) -> None:
     def row(job: TableJob) -> list[str]:
         with measure.ram_disk() as scratch:
             answer = scratch / "answer" if job.result == PARTITIONS else Path("-")
-            run = measure.seqtool(*arguments(job, table, answer, copies=10))
+            words = arguments(job, table, answer, copies=10)
+            if job.result == PROOF:
+                words[1:3] = [linked_ten_times(table[form], scratch / form) for form in (job.source, PARQUET)]
+            run = measure.seqtool(*words)
         return [job.name, f"{run.peak_mib:.0f}"]
 
-    print_table("Ten times the size", ["job", "peak MiB"], [row(job) for job in jobs if job.result != PROOF])
+    print_table("Ten times the size", ["job", "peak MiB"], map(row, jobs))
 
 
 def print_floors(table: Lineitem) -> None:

@@ -25,6 +25,7 @@ pub(crate) struct Job {
     pub losses: Losses,
 }
 
+#[allow(clippy::large_enum_variant, reason = "there is one for each batch")]
 pub(crate) enum Start {
     Rows(TableBatch),
     /// They may have deferred stages of their own.

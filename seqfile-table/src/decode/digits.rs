@@ -36,7 +36,7 @@ impl Lanes {
     /// The top bit of each lane that holds no digit.
     #[inline(always)]
     fn strays(self) -> u64 {
-        ((self.0 & in_each_lane(0x7f)) + in_each_lane(0x80 - 10) | self.0) & in_each_lane(0x80)
+        (((self.0 & in_each_lane(0x7f)) + in_each_lane(0x80 - 10)) | self.0) & in_each_lane(0x80)
     }
 
     /// How many digits it starts with.
