@@ -61,7 +61,7 @@ def best_of(runs: Sequence[Measure]) -> Measure:
 
 
 def serial_share(run: Measure) -> str:
-    """As a percentage, if it is known, and then the share of the kernel's writes, unless that is next to nothing."""
+    """As a percentage, if it is known, and then that of the kernel's writes, if they count."""
     if run.serial_share is None or run.write_share is None:
         return ""
     return f"{run.serial_share:.0%}" + (f" + {run.write_share:.0%}" if run.write_share >= 0.005 else "")
