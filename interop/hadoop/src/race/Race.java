@@ -88,6 +88,8 @@ public class Race {
   private void sort(String input, int memory, String output) throws IOException {
     var sorter = sorter();
     sorter.setMemory(memory);
+    // All runs are merged in one pass.
+    sorter.setFactor(1000);
     sorter.sort(new Path(input), new Path(output));
   }
 
