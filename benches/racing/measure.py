@@ -29,10 +29,9 @@ def run(command: Sequence[object], stdout: Path = NOWHERE) -> Measure:
     """Runs a command that must succeed."""
     # A child starts with its parent's peak memory, so a small process must stand between it and Python.
     words = ["/usr/bin/time", "--format=%M", *map(str, command)]
-    environment = os.environ | {"SEQTOOL_SERIAL_SHARE": "1"}
     with stdout.open("wb") as output:
         started = time.perf_counter()
-        finished = subprocess.run(words, stdout=output, stderr=subprocess.PIPE, text=True, env=environment)
+        finished = subprocess.run(words, stdout=output, stderr=subprocess.PIPE, text=True)
         seconds = time.perf_counter() - started
 
     if finished.returncode != 0:
@@ -47,17 +46,30 @@ def seqtool(*arguments: object, stdout: Path = NOWHERE) -> Measure:
     return run([os.environ["SEQTOOL"], *arguments], stdout)
 
 
+@contextmanager
+def clocked(is_on: bool = True) -> Iterator[None]:
+    """Has seqtool measure its serial share. That slows a short job, so it is for one run among several."""
+    if is_on:
+        os.environ["SEQTOOL_SERIAL_SHARE"] = "1"
+    try:
+        yield
+    finally:
+        os.environ.pop("SEQTOOL_SERIAL_SHARE", None)
+
+
 def best(once: Callable[[], Measure], budget: float = 2, most: int = 8) -> Measure:
     """The least time and the most memory of as many runs as start within `budget` seconds."""
-    runs = [once()]
+    with clocked():
+        runs = [once()]
     while len(runs) < most and sum(run.seconds for run in runs) < budget:
         runs.append(once())
     return best_of(runs)
 
 
 def best_of(runs: Sequence[Measure]) -> Measure:
-    """The fastest run, with the most memory of any."""
-    return replace(min(runs, key=lambda run: run.seconds), peak_mib=max(run.peak_mib for run in runs))
+    """The least time and the most memory of any run, with the shares of the first."""
+    seconds = min(run.seconds for run in runs)
+    return replace(runs[0], seconds=seconds, peak_mib=max(run.peak_mib for run in runs))
 
 
 def serial_share(run: Measure) -> str:

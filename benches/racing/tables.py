@@ -53,7 +53,7 @@ def run_heat(job: TableJob, runners: list[TableRunner], table: Lineitem, runs: i
     heat, results = Heat(job), {runner: list[Measure]() for runner in runners if runner.can_do(job)}
     for round_ in range(runs):
         for runner, measures in list(results.items()):
-            with measure.ram_disk() as scratch:
+            with measure.ram_disk() as scratch, measure.clocked(round_ == 0):
                 answer = scratch / "answer"
                 try:
                     measures.append(runner.run(job, table, answer))
