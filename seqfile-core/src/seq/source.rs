@@ -110,9 +110,9 @@ impl SeqSource {
             return self.cutter.cut_records(batch, position + self.read_size as u64 / 2);
         }
         let Cutter { framing, stop, .. } = self.cutter;
-        let name = Origin::new(self.cutter.input.name(), 0);
         let schema = &self.schema;
         let ahead = self.ahead.get_or_insert_with(|| {
+            let name = Origin::new(self.cutter.input.name(), 0);
             let schema = schema.clone();
             CutAhead::new(stop, move |file, window, batch| {
                 batch.begin(&schema, name.clone().at_offset(window.start));

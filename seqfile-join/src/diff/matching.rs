@@ -39,7 +39,6 @@ pub struct Reading {
     /// A folder without files does not.
     pub knows_columns: bool,
     objects: Option<Objects>,
-    has_members: bool,
     pub canonical: Canonical,
 }
 
@@ -196,22 +195,13 @@ impl Reading {
         let knows_columns = ours.fields().iter().any(is_known);
         let unmatched = ours.beyond(theirs).into_iter().filter(is_known);
         let unmatched = unmatched.map(|field| field.name().into()).collect();
-        let has_members = cells.iter().any(|cell| cell.place.is_none());
-        Self {
-            columns: ours.columns.clone(),
-            cells,
-            partition,
-            unmatched,
-            knows_columns,
-            objects,
-            has_members,
-            canonical,
-        }
+        Self { columns: ours.columns.clone(), cells, partition, unmatched, knows_columns, objects, canonical }
     }
 
     /// For each of `rows` and each cell in turn, the member of the row's JSON object. It is empty if all cells are columns.
     pub fn members(&self, views: &[View<'_>], rows: Range<usize>) -> RowResult<Vec<Value<'static>>> {
-        let mut members = vec![Value::Null; if self.has_members { rows.len() * self.cells.len() } else { 0 }];
+        let has_members = self.cells.iter().any(|cell| cell.place.is_none());
+        let mut members = vec![Value::Null; if has_members { rows.len() * self.cells.len() } else { 0 }];
         if let Some(objects) = &self.objects {
             for (row, members) in rows.zip(members.chunks_mut(self.cells.len())) {
                 objects.spread(&views[objects.place].value(row), members).map_err(RowError::at(row))?;

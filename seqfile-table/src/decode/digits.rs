@@ -3,7 +3,7 @@
 use seqfile_core::stream::Excerpt;
 
 /// Any number of this many digits fits 63 bits.
-pub const MAX_DIGITS: usize = 18;
+const MAX_DIGITS: usize = 18;
 pub const POWERS_OF_TEN: [i64; MAX_DIGITS + 1] = {
     let (mut powers, mut exponent) = ([1; MAX_DIGITS + 1], 1);
     while exponent <= MAX_DIGITS {
@@ -110,7 +110,7 @@ pub fn with_scale(text: Excerpt<'_>) -> Option<(i64, usize)> {
 }
 
 /// Like [`with_scale`], for any length.
-pub fn one_by_one(text: &[u8]) -> Option<(i64, usize)> {
+fn one_by_one(text: &[u8]) -> Option<(i64, usize)> {
     if !(1..=MAX_DIGITS).contains(&text.len()) {
         return None;
     }

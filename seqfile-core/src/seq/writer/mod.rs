@@ -163,12 +163,11 @@ impl Writer {
 
     /// Whether the records are better copied by the jobs that compress them. Then they keep the whole batch in memory.
     fn should_borrow(&self, batch: &Batch) -> bool {
+        if !has_helpers() || self.compression.codec().is_none() || self.chunk_size > MAX_BORROWING_SIZE {
+            return false;
+        }
         let size = batch.sizes().try_fold(0, |sum, size| USUAL_SIZES.contains(&size).then_some(sum + size));
-        let is_dense = size.is_some_and(|size| size >= (BATCH_SIZE / 4).max(batch.weight() / 3));
-        is_dense
-            && has_helpers()
-            && self.compression.codec().is_some()
-            && self.chunk_size <= MAX_BORROWING_SIZE
+        size.is_some_and(|size| size >= (BATCH_SIZE / 4).max(batch.weight() / 3))
     }
 
     fn borrow(&mut self, batch: &mut Batch) -> Result<()> {
